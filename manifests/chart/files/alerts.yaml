@@ -1,0 +1,39 @@
+# Only the leader reports on policies. Each rule aggregates its pod away, so
+# that a change of leader does not restart the rule's clock.
+groups:
+- name: bulkhead
+  rules:
+  - alert: BulkheadHasNoLeader
+    expr: absent(leader_election_master_status{job="bulkhead-metrics"} == 1)
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: No Bulkhead replica leads, so members stay Pending and seeds do not hand over.
+  - alert: BulkheadMembersWaiting
+    expr: max by (namespace, policy) (bulkhead_members_waiting) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Members of {{ $labels.namespace }}/{{ $labels.policy }} are waiting for a node.
+      description: "`kubectl bulkhead status -n {{ $labels.namespace }} {{ $labels.policy }}` says why."
+  - alert: BulkheadIsolationBroken
+    expr: max by (namespace, policy) (bulkhead_shared_domains) > 0
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: Groups of {{ $labels.namespace }}/{{ $labels.policy }} share a failure domain.
+      description: The policy's Isolated condition names the domain.
+  - alert: BulkheadGroupWithoutSeeds
+    expr: max by (namespace, policy) (bulkhead_groups_without_seeds) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A group of {{ $labels.namespace }}/{{ $labels.policy }} has no seed.
+      description: The policy's Seeded condition says why.
+  - alert: BulkheadSyncFailing
+    expr: sum by (loop) (rate(bulkhead_sync_errors_total[5m])) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: Bulkhead's {{ $labels.loop }} loop keeps failing.
+      description: The leader's log has the error.

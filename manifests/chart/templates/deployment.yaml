@@ -1,0 +1,89 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: bulkhead
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector:
+    matchLabels:
+      {{- include "bulkhead.labels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "bulkhead.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
+      annotations:
+        # The scheduler reads its configuration once, so a change must restart it.
+        checksum/config: {{ include "bulkhead.config" . | sha256sum | quote }}
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: bulkhead
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
+      {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
+      {{- with get $.Values $field }}
+      {{ $field }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      # Unlike anti-affinity, this lets both replicas run in a cluster of one
+      # node, and lets a rollout surge in a cluster of two.
+      topologySpreadConstraints:
+      - topologyKey: kubernetes.io/hostname
+        maxSkew: 1
+        whenUnsatisfiable: DoNotSchedule
+        nodeTaintsPolicy: Honor
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels:
+            {{- include "bulkhead.labels" . | nindent 12 }}
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+      - name: scheduler
+        image: {{ include "bulkhead.image" . | quote }}
+        imagePullPolicy: {{ .Values.image.pullPolicy }}
+        args:
+        - --config=/etc/bulkhead/config.yaml
+        {{- range .Values.extraArgs }}
+        - {{ . | quote }}
+        {{- end }}
+        ports:
+        - name: https
+          containerPort: 10259
+        startupProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          periodSeconds: 5
+          failureThreshold: 60
+        livenessProbe:
+          httpGet: {path: /livez, port: https, scheme: HTTPS}
+          timeoutSeconds: 15
+          failureThreshold: 8
+        readinessProbe:
+          httpGet: {path: /readyz, port: https, scheme: HTTPS}
+          timeoutSeconds: 5
+        {{- with .Values.resources }}
+        resources:
+          {{- toYaml . | nindent 10 }}
+        {{- end }}
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop: [ALL]
+        terminationMessagePolicy: FallbackToLogsOnError
+        volumeMounts:
+        - name: config
+          mountPath: /etc/bulkhead
+          readOnly: true
+      volumes:
+      - name: config
+        configMap:
+          name: bulkhead

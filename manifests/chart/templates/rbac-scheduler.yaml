@@ -1,0 +1,89 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: bulkhead
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+---
+# What Bulkhead needs beyond the stock scheduler's roles.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bulkhead:scheduler
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+rules:
+# create is for a profile's defaultPolicy.
+- apiGroups: [bulkhead.dev]
+  resources: [isolationpolicies]
+  verbs: [get, list, watch, create]
+- apiGroups: [bulkhead.dev]
+  resources: [isolationpolicies/status]
+  verbs: [update]
+# The ValidatingAdmissionPolicy bulkhead-pod-writes narrows this.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [patch]
+{{- /* The API server keeps the stock roles in step with its own version. */}}
+{{- range $role := list "bulkhead:scheduler" "system:kube-scheduler" "system:volume-scheduler" }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $role | replace "system:" "bulkhead:" }}
+  labels:
+    {{- include "bulkhead.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ $role }}
+subjects:
+{{ include "bulkhead.subjects" $ }}
+{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead:leader-election
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+rules:
+# RBAC cannot limit create to a name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead:leader-election
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: bulkhead:leader-election
+subjects:
+{{ include "bulkhead.subjects" . }}
+---
+# Lets the metrics endpoint authenticate its clients.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead:authentication-reader
+  namespace: kube-system
+  labels:
+    {{- include "bulkhead.labels" . | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: extension-apiserver-authentication-reader
+subjects:
+{{ include "bulkhead.subjects" . }}
