@@ -1,0 +1,624 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.22.0
+  name: isolationpolicies.bulkhead.dev
+spec:
+  group: bulkhead.dev
+  names:
+    categories:
+    - bulkhead
+    kind: IsolationPolicy
+    listKind: IsolationPolicyList
+    plural: isolationpolicies
+    shortNames:
+    - ipol
+    singular: isolationpolicy
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Placed")].status
+      name: Placed
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Isolated")].status
+      name: Isolated
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Balanced")].status
+      name: Balanced
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Seeded")].status
+      name: Seeded
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.status=="False")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          IsolationPolicy puts each pod that names it into an isolation group, keeps
+          it there, keeps groups off each other's hosts, and marks seeds.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            default: {}
+            description: |-
+              spec describes the groups and their seeds. An empty spec gives one group
+              per zone, kept apart by host, with no seeds.
+            properties:
+              assignments:
+                additionalProperties:
+                  description: Name is a label value that is not empty.
+                  maxLength: 63
+                  minLength: 1
+                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                  type: string
+                description: |-
+                  assignments maps pod names to groups, to import existing racks or to move
+                  a member on purpose. It outranks every record, and takes effect at the
+                  member's next bind.
+                maxProperties: 1000
+                type: object
+                x-kubernetes-validations:
+                - message: keys must be pod names
+                  rule: self.all(k, k.size() > 0 && k.size() <= 253)
+              balance:
+                default: Strict
+                description: |-
+                  balance says what a new member does when its group has no node for it.
+                  Under Strict it waits. Under BestEffort it may join any group with room.
+                enum:
+                - Strict
+                - BestEffort
+                type: string
+              groupBy:
+                description: |-
+                  groupBy is a node label. Each of its values becomes a group of that
+                  name. It cannot be set beside groups, and without either it is
+                  topology.kubernetes.io/zone.
+                maxLength: 317
+                minLength: 1
+                pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                type: string
+              groups:
+                description: |-
+                  groups lists the isolation groups. Names are aliases, so several groups
+                  may cover the same nodes. Without it, groups are found by groupBy.
+                items:
+                  description: |-
+                    Group is a named set of nodes. The values of a field are ORed, fields are
+                    ANDed, and a group with only a name covers every node.
+                  properties:
+                    hostnames:
+                      description: hostnames are values of kubernetes.io/hostname.
+                      items:
+                        description: Name is a label value that is not empty.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 1000
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: name is the value of the members' bulkhead.dev/group
+                        label.
+                      maxLength: 63
+                      minLength: 1
+                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                      type: string
+                    nodeAffinityTerms:
+                      description: nodeAffinityTerms select nodes by any label. A
+                        node must match them all.
+                      items:
+                        description: NodeAffinityTerm matches the nodes whose label
+                          has one of some values.
+                        properties:
+                          key:
+                            description: key is a node label.
+                            maxLength: 317
+                            minLength: 1
+                            pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                            type: string
+                          values:
+                            description: values are the values that match.
+                            items:
+                              description: Name is a label value that is not empty.
+                              maxLength: 63
+                              minLength: 1
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                              type: string
+                            maxItems: 1000
+                            minItems: 1
+                            type: array
+                            x-kubernetes-list-type: atomic
+                        required:
+                        - key
+                        - values
+                        type: object
+                      maxItems: 16
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    numInstances:
+                      description: |-
+                        numInstances is the most members that the group takes, over all of the
+                        policy's workloads, and its weight in the balance. Set it on every group
+                        or on none.
+                      format: int32
+                      maximum: 1000
+                      minimum: 1
+                      type: integer
+                    regions:
+                      description: |-
+                        regions are values of topology.kubernetes.io/region, or of the beta label
+                        on a node that lacks it.
+                      items:
+                        description: Name is a label value that is not empty.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    zones:
+                      description: |-
+                        zones are values of topology.kubernetes.io/zone, or of the beta label on
+                        a node that lacks it.
+                      items:
+                        description: Name is a label value that is not empty.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                minItems: 1
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: numInstances must be set on every group or on none
+                  rule: self.all(g, has(g.numInstances)) || self.all(g, !has(g.numInstances))
+              isolation:
+                default: {}
+                description: isolation says what two groups may not share.
+                properties:
+                  mode:
+                    default: Required
+                    description: mode is Required, or None to let groups share domains.
+                    enum:
+                    - Required
+                    - None
+                    type: string
+                  topologyKey:
+                    default: kubernetes.io/hostname
+                    description: |-
+                      topologyKey is the node label whose values are the isolation domains.
+                      With any key but the default, a node that lacks it takes no member.
+                    maxLength: 317
+                    minLength: 1
+                    pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                    type: string
+                type: object
+              maintenanceLabels:
+                additionalProperties:
+                  description: LabelValue is a label value, which may be empty.
+                  maxLength: 63
+                  pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                  type: string
+                description: |-
+                  maintenanceLabels are node labels, any one of which puts a node in
+                  maintenance: it takes no member, and its seeds hand over. A cordon and
+                  bulkhead.dev/maintenance=true always do.
+                maxProperties: 32
+                type: object
+                x-kubernetes-validations:
+                - message: keys must be valid label keys
+                  rule: self.all(k, !format.qualifiedName().validate(k).hasValue())
+              nodePlacement:
+                description: |-
+                  nodePlacement limits every member to some nodes, on top of the pod's own
+                  constraints.
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      description: LabelValue is a label value, which may be empty.
+                      maxLength: 63
+                      pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      type: string
+                    description: nodeSelector holds labels that a node must all have.
+                    maxProperties: 32
+                    type: object
+                    x-kubernetes-validations:
+                    - message: keys must be valid label keys
+                      rule: self.all(k, !format.qualifiedName().validate(k).hasValue())
+                  tolerations:
+                    description: |-
+                      tolerations are added to each member before it is placed. The scheduler's
+                      allowedTolerationKeys must list their keys.
+                    items:
+                      description: Toleration is a pod's toleration, with bounds on
+                        its fields.
+                      properties:
+                        effect:
+                          description: effect is the taint's effect. Without it, every
+                            effect is tolerated.
+                          enum:
+                          - NoSchedule
+                          - PreferNoSchedule
+                          - NoExecute
+                          type: string
+                        key:
+                          description: key is the taint's key. Without it, every taint
+                            is tolerated.
+                          maxLength: 317
+                          minLength: 1
+                          pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$
+                          type: string
+                        operator:
+                          description: operator is Equal (the default) or Exists.
+                          enum:
+                          - Equal
+                          - Exists
+                          type: string
+                        tolerationSeconds:
+                          description: tolerationSeconds is how long a member stays
+                            under a NoExecute taint.
+                          format: int64
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        value:
+                          description: value is the taint's value, under Equal.
+                          maxLength: 63
+                          pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .operator
+                        message: must be Exists when there is no key
+                        rule: has(self.key) || self.?operator.orValue('Equal') ==
+                          'Exists'
+                      - fieldPath: .value
+                        message: must be empty when the operator is Exists
+                        rule: self.?operator.orValue('Equal') != 'Exists' || self.?value.orValue("")
+                          == ""
+                      - fieldPath: .effect
+                        message: must be NoExecute when tolerationSeconds is set
+                        rule: '!has(self.tolerationSeconds) || self.?effect.orValue("")
+                          == ''NoExecute'''
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              seeds:
+                description: |-
+                  seeds has some members of each group labelled bulkhead.dev/seed=true.
+                  Without it there are no seeds.
+                properties:
+                  always:
+                    description: |-
+                      always names pods that are seeds whatever the rules say, even on an empty
+                      disk. They come on top of perGroup.
+                    items:
+                      description: PodName is the name of a pod.
+                      maxLength: 253
+                      minLength: 1
+                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: set
+                  bootstrap:
+                    description: |-
+                      bootstrap applies under AfterReady when no data exists. Found (the
+                      default) marks one founder. Join marks none, for members that join a
+                      cluster elsewhere.
+                    enum:
+                    - Found
+                    - Join
+                    type: string
+                  mode:
+                    description: |-
+                      mode is AtBind, which marks a member before it starts, or AfterReady,
+                      which marks it once it is Ready. Cassandra and ScyllaDB need AfterReady,
+                      because an empty node that is its own seed does not stream.
+                    enum:
+                    - AtBind
+                    - AfterReady
+                    type: string
+                  perGroup:
+                    default: 1
+                    description: perGroup is the number of seeds in each group.
+                    format: int32
+                    maximum: 16
+                    minimum: 1
+                    type: integer
+                  unreadySeconds:
+                    default: 60
+                    description: unreadySeconds is how long a seed may be unready
+                      before it hands over.
+                    format: int32
+                    maximum: 86400
+                    minimum: 1
+                    type: integer
+                required:
+                - mode
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .bootstrap
+                  message: applies only when mode is AfterReady
+                  rule: '!has(self.bootstrap) || self.mode == ''AfterReady'''
+              stableNames:
+                description: |-
+                  stableNames has pods of other operators remembered by name, as a
+                  StatefulSet's always are. A Deployment's pods never are.
+                type: boolean
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .groupBy
+              message: cannot be set beside groups
+              rule: '!has(self.groups) || !has(self.groupBy)'
+          status:
+            description: status is the scheduler's report, and its record of members.
+            properties:
+              conditions:
+                description: conditions are Placed, Isolated, Balanced and Seeded.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              founder:
+                description: founder is the member that was chosen to start the cluster
+                  under AfterReady.
+                properties:
+                  bound:
+                    description: |-
+                      bound is true once the founder may have run. From then on the role
+                      passes to another member only when its claims are gone.
+                    type: boolean
+                  claims:
+                    description: claims is a digest of the UIDs of the member's own
+                      claims.
+                    maxLength: 64
+                    type: string
+                  name:
+                    description: name is the member's name.
+                    maxLength: 253
+                    type: string
+                  uid:
+                    description: uid is the UID of the last pod to be marked as the
+                      founder.
+                    maxLength: 64
+                    type: string
+                required:
+                - name
+                - uid
+                type: object
+              groups:
+                description: groups reports on each group, listed or discovered.
+                items:
+                  description: GroupStatus reports on one group.
+                  properties:
+                    members:
+                      description: members counts the group's members, absent and
+                        waiting ones included.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    name:
+                      description: name is the group's name.
+                      maxLength: 63
+                      type: string
+                    nodes:
+                      description: nodes counts the nodes that the group covers.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    ready:
+                      description: ready counts the members that are Ready.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    seeds:
+                      description: seeds names the pods that carry the seed label.
+                      items:
+                        maxLength: 253
+                        type: string
+                      maxItems: 128
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    settled:
+                      description: |-
+                        settled counts the group's settled roster entries. While there are any,
+                        the group cannot be removed or renamed.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                  required:
+                  - members
+                  - name
+                  - nodes
+                  - ready
+                  - settled
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+              members:
+                description: 'members is the roster: the group of each lasting member,
+                  present or not.'
+                items:
+                  description: Member is an entry of the roster.
+                  properties:
+                    group:
+                      description: group is the member's group.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: name is the pod's name.
+                      maxLength: 253
+                      type: string
+                    settled:
+                      description: |-
+                        settled is true once the member's pod was reserved, ungated or bound, or
+                        its claim had a volume or a selected node. From then on only
+                        spec.assignments moves it.
+                      type: boolean
+                    workload:
+                      description: workload is the pod's controller as Kind/name,
+                        or Pod if it has none.
+                      maxLength: 320
+                      type: string
+                  required:
+                  - group
+                  - name
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                description: observedGeneration is the generation of the spec that
+                  this status reports on.
+                format: int64
+                minimum: 0
+                type: integer
+              seedSlots:
+                description: |-
+                  seedSlots lists the pods that may carry the seed label. A slot is
+                  recorded before the label is written, and freed after it is removed.
+                items:
+                  description: SeedSlot entitles one pod to the seed label.
+                  properties:
+                    name:
+                      description: name is the pod's name.
+                      maxLength: 253
+                      type: string
+                    uid:
+                      description: uid is the pod's UID, so that a recreated pod does
+                        not inherit the slot.
+                      maxLength: 64
+                      type: string
+                  required:
+                  - name
+                  - uid
+                  type: object
+                maxItems: 4096
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name must be a DNS label (at most 63 characters, no dots),
+            because pods name the policy in a label
+          rule: self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')
+        - fieldPath: .spec.groups
+          message: a group with settled members cannot be removed or renamed
+          messageExpression: '''group '' + oldSelf.status.groups.filter(s, s.settled
+            > 0 && !self.spec.groups.exists(g, g.name == s.name))[0].name + '' has
+            settled members and cannot be removed or renamed: move them with spec.assignments
+            first, or point the group at other nodes'''
+          rule: '!has(self.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s,
+            s.settled == 0 || self.spec.groups.exists(g, g.name == s.name) || (has(oldSelf.spec.groups)
+            && !oldSelf.spec.groups.exists(g, g.name == s.name)))'
+        - fieldPath: .spec.groups
+          message: groups with settled members cannot be removed
+          rule: has(self.spec.groups) || !has(oldSelf.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s,
+            s.settled == 0)
+        - fieldPath: .spec.groupBy
+          message: cannot change while the groups it found have settled members
+          rule: has(self.spec.groups) || has(oldSelf.spec.groups) || self.spec.?groupBy.orValue('topology.kubernetes.io/zone')
+            == oldSelf.spec.?groupBy.orValue('topology.kubernetes.io/zone') || oldSelf.?status.?groups.orValue([]).all(s,
+            s.settled == 0)
+    served: true
+    storage: true
+    subresources:
+      status: {}

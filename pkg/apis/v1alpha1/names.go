@@ -1,0 +1,100 @@
+package v1alpha1
+
+// Labels on pods and nodes.
+const (
+	// LabelPolicy makes a pod a member of the policy that it names.
+	LabelPolicy = "bulkhead.dev/policy"
+	// LabelRequestedGroup pins a pod to a group.
+	LabelRequestedGroup = "bulkhead.dev/requested-group"
+	// LabelGroup is a bound member's group. It is output only.
+	LabelGroup = "bulkhead.dev/group"
+	// LabelSeed is "true" on seeds and absent on the rest. It is output only.
+	LabelSeed = "bulkhead.dev/seed"
+	// LabelBindingProbe rides on the scheduler's first Bindings, with the
+	// pod's UID as its value, to learn whether the API server copies labels.
+	LabelBindingProbe = "bulkhead.dev/binding-probe"
+	// LabelMaintenance puts a node in maintenance while it is "true".
+	LabelMaintenance = "bulkhead.dev/maintenance"
+)
+
+// GateAssign is the scheduling gate that has a pod's group written into its
+// node affinity, where node autoscalers can see it.
+const GateAssign = "bulkhead.dev/assign"
+
+// Annotations on a lasting member's own claims.
+const (
+	// AnnotationGroup is the group that the data on the claim belongs to.
+	AnnotationGroup = "bulkhead.dev/group"
+	// AnnotationPolicy is the policy that the member last ran under.
+	AnnotationPolicy = "bulkhead.dev/policy"
+	// AnnotationMember is the member's name. The other annotations count only
+	// for that member, so a cloned claim passes nothing on.
+	AnnotationMember = "bulkhead.dev/member"
+	// AnnotationWorkload is the member's workload, as in Member.Workload.
+	AnnotationWorkload = "bulkhead.dev/workload"
+	// AnnotationWasReady holds a WasReady value.
+	AnnotationWasReady = "bulkhead.dev/was-ready"
+)
+
+// Annotations on pods.
+const (
+	// AnnotationAssigned is a digest of the group and node constraints that
+	// were written when GateAssign was lifted.
+	AnnotationAssigned = "bulkhead.dev/assigned"
+	// AnnotationReadyUID holds the pod's own UID once a member with no claims
+	// has been Ready under AfterReady.
+	AnnotationReadyUID = "bulkhead.dev/ready-uid"
+)
+
+// WasReady says whether a member was ever Ready on a claim.
+type WasReady string
+
+// The values of AnnotationWasReady.
+const (
+	WasReadyTrue  WasReady = "true"
+	WasReadyFalse WasReady = "false"
+	// WasReadyUnknown marks a claim older than its policy, which may hold
+	// data from before Bulkhead.
+	WasReadyUnknown WasReady = "unknown"
+)
+
+// DefaultGroup is the one discovered group when no node has the groupBy label.
+const DefaultGroup = "default"
+
+// Limits of one policy. The CRD's schema repeats them.
+const (
+	MaxGroups         = 64
+	MaxLastingMembers = 1000
+	MaxSeedsPerGroup  = 16
+)
+
+// Condition types.
+const (
+	ConditionPlaced   = "Placed"
+	ConditionIsolated = "Isolated"
+	ConditionBalanced = "Balanced"
+	ConditionSeeded   = "Seeded"
+)
+
+// Condition reasons.
+const (
+	ReasonAllPlaced       = "AllPlaced"
+	ReasonMembersWaiting  = "MembersWaiting"
+	ReasonGroupHasNoNodes = "GroupHasNoNodes"
+	ReasonInvalidPolicy   = "InvalidPolicy"
+
+	ReasonGroupsApart        = "GroupsApart"
+	ReasonIsolationOff       = "IsolationOff"
+	ReasonDomainShared       = "DomainShared"
+	ReasonMemberWithoutGroup = "MemberWithoutGroup"
+	ReasonMemberOutsideGroup = "MemberOutsideGroup"
+
+	ReasonEven         = "Even"
+	ReasonUneven       = "Uneven"
+	ReasonOverCapacity = "OverCapacity"
+
+	ReasonSeedsMarked  = "SeedsMarked"
+	ReasonSeedsOff     = "SeedsOff"
+	ReasonSeedsMissing = "SeedsMissing"
+	ReasonNoSafeSeed   = "NoSafeSeed"
+)

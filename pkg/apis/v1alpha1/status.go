@@ -1,0 +1,147 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// IsolationPolicyStatus is written by the scheduler alone.
+type IsolationPolicyStatus struct {
+	// observedGeneration is the generation of the spec that this status reports on.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
+
+	// groups reports on each group, listed or discovered.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=64
+	Groups []GroupStatus `json:"groups,omitempty"`
+
+	// conditions are Placed, Isolated, Balanced and Seeded.
+	// +optional
+	// +listType=map
+	// +listMapKey=type
+	// +kubebuilder:validation:MaxItems=8
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+
+	Roster `json:",inline"`
+}
+
+// Roster is the part of the status that the scheduler reads back.
+type Roster struct {
+	// members is the roster: the group of each lasting member, present or not.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=1000
+	Members []Member `json:"members,omitempty"`
+
+	// seedSlots lists the pods that may carry the seed label. A slot is
+	// recorded before the label is written, and freed after it is removed.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=4096
+	SeedSlots []SeedSlot `json:"seedSlots,omitempty"`
+
+	// founder is the member that was chosen to start the cluster under AfterReady.
+	// +optional
+	Founder *Founder `json:"founder,omitempty"`
+}
+
+// GroupStatus reports on one group.
+type GroupStatus struct {
+	// name is the group's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// nodes counts the nodes that the group covers.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	Nodes int32 `json:"nodes"`
+
+	// members counts the group's members, absent and waiting ones included.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	Members int32 `json:"members"`
+
+	// ready counts the members that are Ready.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	Ready int32 `json:"ready"`
+
+	// settled counts the group's settled roster entries. While there are any,
+	// the group cannot be removed or renamed.
+	// +required
+	// +kubebuilder:validation:Minimum=0
+	Settled int32 `json:"settled"`
+
+	// seeds names the pods that carry the seed label.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=128
+	// +kubebuilder:validation:items:MaxLength=253
+	Seeds []string `json:"seeds,omitempty"`
+}
+
+// Member is an entry of the roster.
+type Member struct {
+	// name is the pod's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// group is the member's group.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	Group string `json:"group"`
+
+	// workload is the pod's controller as Kind/name, or Pod if it has none.
+	// +optional
+	// +kubebuilder:validation:MaxLength=320
+	Workload string `json:"workload,omitempty"`
+
+	// settled is true once the member's pod was reserved, ungated or bound, or
+	// its claim had a volume or a selected node. From then on only
+	// spec.assignments moves it.
+	// +optional
+	Settled bool `json:"settled,omitempty"`
+}
+
+// SeedSlot entitles one pod to the seed label.
+type SeedSlot struct {
+	// name is the pod's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// uid is the pod's UID, so that a recreated pod does not inherit the slot.
+	// +required
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	UID types.UID `json:"uid"`
+}
+
+// Founder is the member that was chosen to start the cluster.
+type Founder struct {
+	// name is the member's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// uid is the UID of the last pod to be marked as the founder.
+	// +required
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=64
+	UID types.UID `json:"uid"`
+
+	// claims is a digest of the UIDs of the member's own claims.
+	// +optional
+	// +kubebuilder:validation:MaxLength=64
+	Claims string `json:"claims,omitempty"`
+
+	// bound is true once the founder may have run. From then on the role
+	// passes to another member only when its claims are gone.
+	// +optional
+	Bound bool `json:"bound,omitempty"`
+}

@@ -1,0 +1,341 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// IsolationPolicy puts each pod that names it into an isolation group, keeps
+// it there, keeps groups off each other's hosts, and marks seeds.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=ipol,categories=bulkhead
+// +kubebuilder:printcolumn:name="Placed",type=string,JSONPath=`.status.conditions[?(@.type=="Placed")].status`
+// +kubebuilder:printcolumn:name="Isolated",type=string,JSONPath=`.status.conditions[?(@.type=="Isolated")].status`
+// +kubebuilder:printcolumn:name="Balanced",type=string,JSONPath=`.status.conditions[?(@.type=="Balanced")].status`
+// +kubebuilder:printcolumn:name="Seeded",type=string,JSONPath=`.status.conditions[?(@.type=="Seeded")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,priority=1,JSONPath=`.status.conditions[?(@.status=="False")].message`
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')",message="metadata.name must be a DNS label (at most 63 characters, no dots), because pods name the policy in a label"
+// +kubebuilder:validation:XValidation:rule="!has(self.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s, s.settled == 0 || self.spec.groups.exists(g, g.name == s.name) || (has(oldSelf.spec.groups) && !oldSelf.spec.groups.exists(g, g.name == s.name)))",fieldPath=".spec.groups",messageExpression="'group ' + oldSelf.status.groups.filter(s, s.settled > 0 && !self.spec.groups.exists(g, g.name == s.name))[0].name + ' has settled members and cannot be removed or renamed: move them with spec.assignments first, or point the group at other nodes'",message="a group with settled members cannot be removed or renamed"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.groups) || !has(oldSelf.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s, s.settled == 0)",fieldPath=".spec.groups",message="groups with settled members cannot be removed"
+// +kubebuilder:validation:XValidation:rule="has(self.spec.groups) || has(oldSelf.spec.groups) || self.spec.?groupBy.orValue('topology.kubernetes.io/zone') == oldSelf.spec.?groupBy.orValue('topology.kubernetes.io/zone') || oldSelf.?status.?groups.orValue([]).all(s, s.settled == 0)",fieldPath=".spec.groupBy",message="cannot change while the groups it found have settled members"
+type IsolationPolicy struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec describes the groups and their seeds. An empty spec gives one group
+	// per zone, kept apart by host, with no seeds.
+	// +optional
+	// +kubebuilder:default={}
+	Spec IsolationPolicySpec `json:"spec"`
+
+	// status is the scheduler's report, and its record of members.
+	// +optional
+	Status IsolationPolicyStatus `json:"status,omitzero"`
+}
+
+// IsolationPolicyList is a list of policies.
+//
+// +kubebuilder:object:root=true
+type IsolationPolicyList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []IsolationPolicy `json:"items"`
+}
+
+// IsolationPolicySpec is what a user asks for.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.groups) || !has(self.groupBy)",fieldPath=".groupBy",message="cannot be set beside groups"
+type IsolationPolicySpec struct {
+	// groups lists the isolation groups. Names are aliases, so several groups
+	// may cover the same nodes. Without it, groups are found by groupBy.
+	// +optional
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:XValidation:rule="self.all(g, has(g.numInstances)) || self.all(g, !has(g.numInstances))",message="numInstances must be set on every group or on none"
+	Groups []Group `json:"groups,omitempty"`
+
+	// groupBy is a node label. Each of its values becomes a group of that
+	// name. It cannot be set beside groups, and without either it is
+	// topology.kubernetes.io/zone.
+	// +optional
+	GroupBy LabelKey `json:"groupBy,omitempty"`
+
+	// isolation says what two groups may not share.
+	// +optional
+	// +kubebuilder:default={}
+	Isolation Isolation `json:"isolation,omitzero"`
+
+	// balance says what a new member does when its group has no node for it.
+	// Under Strict it waits. Under BestEffort it may join any group with room.
+	// +optional
+	// +kubebuilder:default=Strict
+	Balance BalanceMode `json:"balance,omitempty"`
+
+	// assignments maps pod names to groups, to import existing racks or to move
+	// a member on purpose. It outranks every record, and takes effect at the
+	// member's next bind.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=1000
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k.size() > 0 && k.size() <= 253)",message="keys must be pod names"
+	Assignments map[string]Name `json:"assignments,omitempty"`
+
+	// stableNames has pods of other operators remembered by name, as a
+	// StatefulSet's always are. A Deployment's pods never are.
+	// +optional
+	StableNames bool `json:"stableNames,omitempty"`
+
+	// nodePlacement limits every member to some nodes, on top of the pod's own
+	// constraints.
+	// +optional
+	NodePlacement NodePlacement `json:"nodePlacement,omitzero"`
+
+	// seeds has some members of each group labelled bulkhead.dev/seed=true.
+	// Without it there are no seeds.
+	// +optional
+	Seeds *Seeds `json:"seeds,omitempty"`
+
+	// maintenanceLabels are node labels, any one of which puts a node in
+	// maintenance: it takes no member, and its seeds hand over. A cordon and
+	// bulkhead.dev/maintenance=true always do.
+	// +optional
+	MaintenanceLabels Labels `json:"maintenanceLabels,omitempty"`
+}
+
+// Group is a named set of nodes. The values of a field are ORed, fields are
+// ANDed, and a group with only a name covers every node.
+type Group struct {
+	// name is the value of the members' bulkhead.dev/group label.
+	// +required
+	Name Name `json:"name"`
+
+	// numInstances is the most members that the group takes, over all of the
+	// policy's workloads, and its weight in the balance. Set it on every group
+	// or on none.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1000
+	NumInstances int32 `json:"numInstances,omitempty"`
+
+	// zones are values of topology.kubernetes.io/zone, or of the beta label on
+	// a node that lacks it.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	Zones []Name `json:"zones,omitempty"`
+
+	// regions are values of topology.kubernetes.io/region, or of the beta label
+	// on a node that lacks it.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	Regions []Name `json:"regions,omitempty"`
+
+	// hostnames are values of kubernetes.io/hostname.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	Hostnames []Name `json:"hostnames,omitempty"`
+
+	// nodeAffinityTerms select nodes by any label. A node must match them all.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=16
+	NodeAffinityTerms []NodeAffinityTerm `json:"nodeAffinityTerms,omitempty"`
+}
+
+// NodeAffinityTerm matches the nodes whose label has one of some values.
+type NodeAffinityTerm struct {
+	// key is a node label.
+	// +required
+	Key LabelKey `json:"key"`
+
+	// values are the values that match.
+	// +required
+	// +listType=atomic
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=1000
+	Values []Name `json:"values"`
+}
+
+// Isolation says what two groups may not share.
+type Isolation struct {
+	// topologyKey is the node label whose values are the isolation domains.
+	// With any key but the default, a node that lacks it takes no member.
+	// +optional
+	// +kubebuilder:default="kubernetes.io/hostname"
+	TopologyKey LabelKey `json:"topologyKey,omitempty"`
+
+	// mode is Required, or None to let groups share domains.
+	// +optional
+	// +kubebuilder:default=Required
+	Mode IsolationMode `json:"mode,omitempty"`
+}
+
+// NodePlacement limits every member to some nodes.
+type NodePlacement struct {
+	// nodeSelector holds labels that a node must all have.
+	// +optional
+	NodeSelector Labels `json:"nodeSelector,omitempty"`
+
+	// tolerations are added to each member before it is placed. The scheduler's
+	// allowedTolerationKeys must list their keys.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=16
+	Tolerations []Toleration `json:"tolerations,omitempty"`
+}
+
+// Toleration is a pod's toleration, with bounds on its fields.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.key) || self.?operator.orValue('Equal') == 'Exists'",fieldPath=".operator",message="must be Exists when there is no key"
+// +kubebuilder:validation:XValidation:rule="self.?operator.orValue('Equal') != 'Exists' || self.?value.orValue(\"\") == \"\"",fieldPath=".value",message="must be empty when the operator is Exists"
+// +kubebuilder:validation:XValidation:rule="!has(self.tolerationSeconds) || self.?effect.orValue(\"\") == 'NoExecute'",fieldPath=".effect",message="must be NoExecute when tolerationSeconds is set"
+type Toleration struct {
+	// key is the taint's key. Without it, every taint is tolerated.
+	// +optional
+	Key LabelKey `json:"key,omitempty"`
+
+	// operator is Equal (the default) or Exists.
+	// +optional
+	// +kubebuilder:validation:Enum=Equal;Exists
+	Operator corev1.TolerationOperator `json:"operator,omitempty"`
+
+	// value is the taint's value, under Equal.
+	// +optional
+	Value LabelValue `json:"value,omitempty"`
+
+	// effect is the taint's effect. Without it, every effect is tolerated.
+	// +optional
+	// +kubebuilder:validation:Enum=NoSchedule;PreferNoSchedule;NoExecute
+	Effect corev1.TaintEffect `json:"effect,omitempty"`
+
+	// tolerationSeconds is how long a member stays under a NoExecute taint.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=2147483647
+	TolerationSeconds *int64 `json:"tolerationSeconds,omitempty"`
+}
+
+// Seeds says which members are seeds.
+//
+// +kubebuilder:validation:XValidation:rule="!has(self.bootstrap) || self.mode == 'AfterReady'",fieldPath=".bootstrap",message="applies only when mode is AfterReady"
+type Seeds struct {
+	// mode is AtBind, which marks a member before it starts, or AfterReady,
+	// which marks it once it is Ready. Cassandra and ScyllaDB need AfterReady,
+	// because an empty node that is its own seed does not stream.
+	// +required
+	Mode SeedMode `json:"mode"`
+
+	// perGroup is the number of seeds in each group.
+	// +optional
+	// +kubebuilder:default=1
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=16
+	PerGroup int32 `json:"perGroup,omitempty"`
+
+	// bootstrap applies under AfterReady when no data exists. Found (the
+	// default) marks one founder. Join marks none, for members that join a
+	// cluster elsewhere.
+	// +optional
+	Bootstrap BootstrapMode `json:"bootstrap,omitempty"`
+
+	// unreadySeconds is how long a seed may be unready before it hands over.
+	// +optional
+	// +kubebuilder:default=60
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=86400
+	UnreadySeconds int32 `json:"unreadySeconds,omitempty"`
+
+	// always names pods that are seeds whatever the rules say, even on an empty
+	// disk. They come on top of perGroup.
+	// +optional
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=64
+	Always []PodName `json:"always,omitempty"`
+}
+
+// Name is a label value that is not empty.
+//
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^[A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?$`
+type Name string
+
+// LabelValue is a label value, which may be empty.
+//
+// +kubebuilder:validation:MaxLength=63
+// +kubebuilder:validation:Pattern=`^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$`
+type LabelValue string
+
+// LabelKey is the key of a label or a taint.
+//
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=317
+// +kubebuilder:validation:Pattern=`^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`
+type LabelKey string
+
+// Labels is a set of node labels.
+//
+// +kubebuilder:validation:MaxProperties=32
+// +kubebuilder:validation:XValidation:rule="self.all(k, !format.qualifiedName().validate(k).hasValue())",message="keys must be valid label keys"
+type Labels map[string]LabelValue
+
+// PodName is the name of a pod.
+//
+// +kubebuilder:validation:MinLength=1
+// +kubebuilder:validation:MaxLength=253
+// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+type PodName string
+
+// IsolationMode says whether groups may share a domain.
+//
+// +kubebuilder:validation:Enum=Required;None
+type IsolationMode string
+
+// The isolation modes.
+const (
+	IsolationRequired IsolationMode = "Required"
+	IsolationNone     IsolationMode = "None"
+)
+
+// BalanceMode says whether a new member waits for its group.
+//
+// +kubebuilder:validation:Enum=Strict;BestEffort
+type BalanceMode string
+
+// The balance modes.
+const (
+	BalanceStrict     BalanceMode = "Strict"
+	BalanceBestEffort BalanceMode = "BestEffort"
+)
+
+// SeedMode says when a member may be marked.
+//
+// +kubebuilder:validation:Enum=AtBind;AfterReady
+type SeedMode string
+
+// The seed modes.
+const (
+	SeedAtBind     SeedMode = "AtBind"
+	SeedAfterReady SeedMode = "AfterReady"
+)
+
+// BootstrapMode says whether a member may found a cluster.
+//
+// +kubebuilder:validation:Enum=Found;Join
+type BootstrapMode string
+
+// The bootstrap modes.
+const (
+	BootstrapFound BootstrapMode = "Found"
+	BootstrapJoin  BootstrapMode = "Join"
+)
