@@ -1,0 +1,105 @@
+# Needs only Go and make. `make help` lists the targets.
+
+PREFIX ?= /usr/local
+ARCH ?= $(shell go env GOARCH)
+
+# Helm and krew both need a semantic version, so an untagged tree gets one too.
+ifndef VERSION
+VERSION := $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || \
+	echo v0.0.0-$$(git log -1 --format=g%h 2>/dev/null || echo devel))
+endif
+
+STAMP := -X bulkhead.dev/bulkhead/internal/version.version=$(VERSION)
+SCHEDULER_PLATFORMS ?= linux_amd64 linux_arm64
+PLUGIN_PLATFORMS ?= $(SCHEDULER_PLATFORMS) darwin_amd64 darwin_arm64 windows_amd64
+FIRST_BUILD := echo "A first build compiles Kubernetes and takes several minutes."
+
+# Each recipe already uses every core.
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+
+.PHONY: help
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
+
+.PHONY: build
+build: ## Build both binaries into bin/
+	go build -ldflags '$(STAMP)' -o bin/ ./cmd/...
+
+.PHONY: install
+install: ## Install both binaries into PREFIX/bin (default /usr/local)
+	GOBIN='$(abspath $(DESTDIR)$(PREFIX))/bin' go install -ldflags '$(STAMP)' ./cmd/...
+
+.PHONY: demo
+demo: ## Place the examples on a throw-away control plane
+	@$(FIRST_BUILD)
+	go run ./hack/demo
+
+.PHONY: sandbox
+sandbox: ## Keep that control plane up, and print its kubeconfig
+	@$(FIRST_BUILD)
+	go run ./hack/demo -sandbox
+
+# The packages that start a control plane run one at a time and without -race,
+# which would compile the API server again and slow it tenfold.
+.PHONY: test
+test: ## Run the unit tests with -race, then the tests on a real control plane
+	go test -race ./cmd/... ./internal/... ./pkg/...
+	go test -p 1 -timeout 40m ./hack/... ./test/...
+
+.PHONY: test-skew
+test-skew: ## Run the integration tests against the binary KUBE_APISERVER
+	@test -x '$(KUBE_APISERVER)' || { echo "set KUBE_APISERVER to the path of a kube-apiserver binary" >&2; exit 2; }
+	BULKHEAD_KUBE_APISERVER='$(abspath $(KUBE_APISERVER))' go test -count 1 -timeout 40m ./test/integration
+
+.PHONY: chaos
+chaos: ## Run 2,000 random faults and 50 leader kills against a -race scheduler
+	go test -count 1 -timeout 3h -v ./test/chaos -actions=2000 -kills=50 -race-scheduler
+
+.PHONY: bench
+bench: ## Measure Bulkhead against the stock scheduler
+	go run ./hack/bench
+
+.PHONY: generate
+generate: bin/controller-gen bin/helm ## Regenerate the deep copies, manifests and policy reference
+	bin/controller-gen object crd paths=./pkg/apis/... output:crd:dir=manifests/crds
+	hack/generate-manifests.sh bin/helm
+	go run ./hack/reference docs/policy-reference.md
+
+.PHONY: verify
+verify: bin/controller-gen bin/golangci-lint bin/helm ## Check format, vet, lint, modules and generated files
+	@files=$$(gofmt -l cmd hack internal manifests pkg test) && test -z "$$files" || \
+		{ echo "run gofmt -w on:" $$files >&2; exit 1; }
+	go build ./...
+	go vet ./...
+	bin/golangci-lint run ./...
+	go mod tidy -diff
+	go -C hack/tools mod tidy -diff
+	hack/verify-generated.sh
+
+.PHONY: dist
+dist: bin/helm ## Write archives, the chart, a krew manifest and checksums into dist/release/
+	rm -rf dist/bin dist/release
+	$(MAKE) $(SCHEDULER_PLATFORMS:%=static/%/bulkhead-scheduler) $(PLUGIN_PLATFORMS:%=static/%/kubectl-bulkhead)
+	bin/helm package manifests/chart --version '$(VERSION:v%=%)' --app-version '$(VERSION)' --destination dist/release
+	go run ./hack/dist -version '$(VERSION)' -url '$(DIST_URL)' -binaries dist/bin -out dist/release
+
+.PHONY: image
+image: static/linux_$(ARCH)/bulkhead-scheduler ## Write the image for ARCH into dist/, and push it if IMAGE names a repository
+	go run ./hack/image -version '$(VERSION)' -push '$(IMAGE)' \
+		-binary dist/bin/linux_$(ARCH)/bulkhead-scheduler -out dist/bulkhead-scheduler_$(ARCH).image.tar
+
+.PHONY: clean
+clean: ## Remove bin/ and dist/
+	rm -rf bin dist
+
+# static/OS_ARCH/COMMAND names no file, so Go's cache decides what is stale.
+static/%:
+	CGO_ENABLED=0 GOOS=$(word 1,$(subst _, ,$(*D))) GOARCH=$(word 2,$(subst _, ,$(*D))) \
+		go build -trimpath -ldflags '-s -w $(STAMP)' -o dist/bin/$(*D)/ ./cmd/$(*F)
+
+bin/controller-gen: TOOL := sigs.k8s.io/controller-tools/cmd/controller-gen
+bin/golangci-lint: TOOL := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+bin/helm: TOOL := helm.sh/helm/v4/cmd/helm
+bin/controller-gen bin/golangci-lint bin/helm: hack/tools/go.mod
+	go -C hack/tools build -o ../../$@ $(TOOL)
