@@ -45,6 +45,7 @@ sandbox: ## Keep that control plane up, and print its kubeconfig
 .PHONY: test
 test: ## Run the unit tests with -race, then the tests on a real control plane
 	go test -race ./cmd/... ./internal/... ./pkg/...
+	go -C hack/tools test ./...
 	go test -p 1 -timeout 40m ./hack/... ./test/...
 
 .PHONY: test-skew
@@ -71,10 +72,9 @@ verify: bin/controller-gen bin/golangci-lint bin/helm ## Check format, vet, lint
 	@files=$$(gofmt -l cmd hack internal manifests pkg test) && test -z "$$files" || \
 		{ echo "run gofmt -w on:" $$files >&2; exit 1; }
 	go build ./...
-	go vet ./...
-	bin/golangci-lint run ./...
-	go mod tidy -diff
-	go -C hack/tools mod tidy -diff
+	for module in . hack/tools; do \
+		(cd $$module && go vet ./... && '$(CURDIR)/bin/golangci-lint' run ./... && go mod tidy -diff) || exit; \
+	done
 	hack/verify-generated.sh
 
 .PHONY: dist
@@ -86,8 +86,8 @@ dist: bin/helm ## Write archives, the chart, a krew manifest and checksums into 
 
 .PHONY: image
 image: static/linux_$(ARCH)/bulkhead-scheduler ## Write the image for ARCH into dist/, and push it if IMAGE names a repository
-	go run ./hack/image -version '$(VERSION)' -push '$(IMAGE)' \
-		-binary dist/bin/linux_$(ARCH)/bulkhead-scheduler -out dist/bulkhead-scheduler_$(ARCH).image.tar
+	go -C hack/tools run ./image -version '$(VERSION)' -push '$(IMAGE)' \
+		-binary '$(CURDIR)/dist/bin/linux_$(ARCH)/bulkhead-scheduler' -out '$(CURDIR)/dist/image_$(ARCH).tar'
 
 .PHONY: clean
 clean: ## Remove bin/ and dist/
