@@ -19,7 +19,13 @@ isolationGroups: {}
 
 # Profiles to run beside the built-in one.
 extraProfiles: []
-  # - schedulerName: default-scheduler
+  # - schedulerName: bulkhead-zonal
+  #   plugins:
+  #     multiPoint:
+  #       enabled: [{name: IsolationGroups}, {name: SeedMarker}]
+  #   pluginConfig:
+  #   - name: IsolationGroups
+  #     args: {defaultPolicy: {}}
 
 # KubeSchedulerConfiguration fields, merged over the built-in configuration.
 # A list replaces a list, so `profiles` here replaces the built-in profile.

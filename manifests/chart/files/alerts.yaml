@@ -30,6 +30,12 @@ groups:
     annotations:
       summary: A group of {{ $labels.namespace }}/{{ $labels.policy }} has no seed.
       description: The policy's Seeded condition says why.
+  - alert: BulkheadLabelsWereLate
+    expr: sum(increase(bulkhead_binding_label_repairs_total[1h])) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: A member was bound without its labels, and may have started without a rack.
+      description: The API server dropped a Binding's labels. The leader's log names the pod.
   - alert: BulkheadSyncFailing
     expr: sum by (loop) (rate(bulkhead_sync_errors_total[5m])) > 0
     for: 15m

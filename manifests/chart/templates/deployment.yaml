@@ -53,6 +53,9 @@ spec:
         args:
         - --config=/etc/bulkhead/config.yaml
         {{- range .Values.extraArgs }}
+        {{- if regexMatch "^--(config|leader-elect|leader-elect-resource-[a-z]+|secure-port)(=|$)" . }}
+        {{- fail (printf "extraArgs cannot hold %s: the chart depends on its own configuration, Lease and port" .) }}
+        {{- end }}
         - {{ . | quote }}
         {{- end }}
         ports:

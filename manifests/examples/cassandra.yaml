@@ -1,0 +1,133 @@
+# Cassandra from one StatefulSet, with a rack and a seed in each zone.
+# The placement is tested, but the container was not run: see docs/examples.md.
+apiVersion: bulkhead.dev/v1alpha1
+kind: IsolationPolicy
+metadata:
+  name: cassandra
+spec:
+  # Without groups there is one for each zone, named after it.
+  seeds:
+    # An empty node that is its own seed joins without streaming its data.
+    mode: AfterReady
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: cassandra-seeds
+spec:
+  clusterIP: None
+  # The first seed must find itself here before it can become Ready.
+  publishNotReadyAddresses: true
+  selector:
+    bulkhead.dev/policy: cassandra
+    bulkhead.dev/seed: "true"
+  ports:
+  - {name: gossip, port: 7000}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: cassandra
+spec:
+  clusterIP: None
+  selector:
+    app: cassandra
+  ports:
+  - {name: cql, port: 9042}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: cassandra
+spec:
+  maxUnavailable: 1
+  selector:
+    matchLabels:
+      app: cassandra
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: cassandra
+spec:
+  serviceName: cassandra
+  replicas: 6
+  # Cassandra lets one node bootstrap at a time.
+  podManagementPolicy: OrderedReady
+  selector:
+    matchLabels:
+      app: cassandra
+  template:
+    metadata:
+      labels:
+        app: cassandra
+        bulkhead.dev/policy: cassandra
+    spec:
+      schedulerName: bulkhead
+      terminationGracePeriodSeconds: 300
+      # A Service named cassandra must not add CASSANDRA_* variables.
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        runAsGroup: 999
+        fsGroup: 999
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+      - name: cassandra
+        image: cassandra:5.0
+        # Given a name, Cassandra uses only its first address. Given no seeds,
+        # the image makes the node its own seed. So wait, and list them all.
+        command:
+        - bash
+        - -c
+        - |
+          while true; do
+            CASSANDRA_SEEDS=$(getent ahosts cassandra-seeds | cut -d ' ' -f 1 | sort -u | paste -sd , -)
+            [ -n "$CASSANDRA_SEEDS" ] && break
+            echo "waiting for a seed"
+            sleep 2
+          done
+          export CASSANDRA_SEEDS
+          exec docker-entrypoint.sh cassandra -f
+        env:
+        - {name: CASSANDRA_CLUSTER_NAME, value: example}
+        - {name: CASSANDRA_ENDPOINT_SNITCH, value: GossipingPropertyFileSnitch}
+        - {name: CASSANDRA_DC, value: dc1}
+        - name: CASSANDRA_RACK
+          valueFrom:
+            fieldRef:
+              fieldPath: metadata.labels['bulkhead.dev/group']
+        - name: CASSANDRA_LISTEN_ADDRESS
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
+        - {name: MAX_HEAP_SIZE, value: 2G}
+        ports:
+        - {name: gossip, containerPort: 7000}
+        - {name: cql, containerPort: 9042}
+        # The CQL port opens only once the node has joined, which is what
+        # AfterReady takes Ready to mean.
+        readinessProbe:
+          tcpSocket: {port: cql}
+        lifecycle:
+          preStop:
+            exec:
+              command: [nodetool, drain]
+        resources:
+          requests: {cpu: "1", memory: 4Gi}
+          limits: {memory: 4Gi}
+        securityContext:
+          allowPrivilegeEscalation: false
+          capabilities:
+            drop: [ALL]
+        volumeMounts:
+        - {name: data, mountPath: /var/lib/cassandra}
+  volumeClaimTemplates:
+  - metadata:
+      name: data
+    spec:
+      accessModes: [ReadWriteOnce]
+      resources:
+        requests: {storage: 20Gi}

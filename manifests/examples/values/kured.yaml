@@ -1,0 +1,4 @@
+# Values of kured's chart, not Bulkhead's, for ../kured.yaml.
+configuration:
+  preRebootNodeLabels: [lifecycle=notready]
+  postRebootNodeLabels: [lifecycle=ready]
