@@ -1,0 +1,174 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// census finds the members: the policy's pods, the ordinals that their
+// StatefulSets want, and whoever the roster or a claim remembers.
+func (p *Plan) census(in *Input) {
+	policy := p.Policy.Name
+	size := max(len(in.Pods), len(in.Roster))
+	p.byName = make(map[string]*Member, size)
+	p.Members = make([]*Member, 0, size)
+
+	families := map[Workload]bool{}
+	for _, pod := range in.Pods {
+		if pod.Policy == policy && pod.Family != Ownerless {
+			families[pod.Family] = true
+		}
+	}
+	sets := map[Workload]*StatefulSet{}
+	for _, s := range in.StatefulSets {
+		if s.Policy == policy || families[s.workload] {
+			sets[s.workload], families[s.workload] = s, true
+		}
+	}
+
+	// elsewhere holds the names that belong to another policy's pods.
+	elsewhere := map[string]bool{}
+	for _, pod := range in.Pods {
+		switch {
+		case pod.Policy == policy, pod.Policy == "" && sets[pod.Workload] != nil:
+			p.addPod(pod, sets[pod.Workload])
+		case families[pod.Family]:
+			elsewhere[pod.Name] = true
+			p.Bystanders = append(p.Bystanders, pod)
+		}
+	}
+	for _, s := range sets {
+		if s.Policy == policy || s.Policy == "" {
+			p.addOrdinals(s, elsewhere)
+		}
+	}
+
+	for i := range in.Roster {
+		entry := &in.Roster[i]
+		m := p.byName[entry.Name]
+		if m == nil && entry.Settled {
+			m = p.addAbsent(entry.Name, Workload(entry.Workload), sets)
+		}
+		if m != nil {
+			// An entry outlives stableNames being turned off.
+			m.entry, m.Lasting, m.listed = entry, true, true
+		}
+	}
+	for _, claim := range in.Recorded {
+		record := &claim.Record
+		if record.Member == "" || elsewhere[record.Member] {
+			continue
+		}
+		m := p.byName[record.Member]
+		if m == nil {
+			m = p.addAbsent(record.Member, record.Workload, sets)
+		}
+		if m.Pod == nil && !slices.ContainsFunc(m.refs, func(ref claimRef) bool { return ref.name == claim.Name }) {
+			m.refs = append(slices.Clip(m.refs), claimRef{name: claim.Name, templated: true})
+		}
+	}
+
+	slices.SortFunc(p.Members, memberOrder)
+	p.list()
+}
+
+func (p *Plan) add(m *Member) *Member {
+	m.ordinal = -1
+	if _, ok := m.Workload.StatefulSet(); ok {
+		_, m.ordinal = splitOrdinal(m.Name)
+	}
+	p.byName[m.Name] = m
+	p.Members = append(p.Members, m)
+	return m
+}
+
+func (p *Plan) addPod(pod *Pod, s *StatefulSet) {
+	_, stateful := pod.Workload.StatefulSet()
+	_, deployed := pod.Family.Deployment()
+	m := p.add(&Member{
+		Name: pod.Name, Workload: pod.Workload, Family: pod.Family,
+		Pod: pod, Enrolled: pod.Policy != "", Node: pod.Spec.NodeName,
+		Lasting: stateful || p.Policy.Spec.StableNames && !deployed,
+		set:     s, shape: pod.Shape, pin: pod.Pin, refs: pod.claims,
+	})
+	switch {
+	case s != nil:
+		// A pod may be seen before the scale-up that made it.
+		m.Wanted = m.ordinal >= s.first && m.ordinal < s.end || m.Pending()
+	case stateful:
+		m.Wanted = !pod.Terminating()
+	default:
+		m.Wanted = m.Lasting || !pod.Terminating()
+	}
+}
+
+// addOrdinals adds a StatefulSet's absent members.
+func (p *Plan) addOrdinals(s *StatefulSet, elsewhere map[string]bool) {
+	for _, slot := range s.slots {
+		if p.byName[slot.name] == nil && !elsewhere[slot.name] {
+			p.add(&Member{
+				Name: slot.name, Workload: s.workload, Family: s.workload, Lasting: true, Wanted: true,
+				set: s, shape: s.shape, pin: s.pin, refs: slot.claims,
+			})
+		}
+	}
+}
+
+// addAbsent adds a member that only a record speaks of.
+func (p *Plan) addAbsent(name string, workload Workload, sets map[Workload]*StatefulSet) *Member {
+	workload = cmp.Or(workload, Ownerless)
+	_, stateful := workload.StatefulSet()
+	// Nothing says whether another operator wants its pod back, so assume it does.
+	m := p.add(&Member{Name: name, Workload: workload, Family: workload, Lasting: true, Wanted: !stateful, shape: &Shape{}})
+	if s := sets[workload]; s != nil && m.ordinal >= 0 {
+		m.set, m.shape, m.refs = s, s.shape, s.slot(m.ordinal).claims
+	}
+	return m
+}
+
+func memberOrder(a, b *Member) int {
+	if a.Workload != b.Workload {
+		return cmp.Compare(a.Workload, b.Workload)
+	}
+	if a.ordinal != b.ordinal {
+		return cmp.Compare(a.ordinal, b.ordinal)
+	}
+	if a.Lasting != b.Lasting {
+		if a.Lasting {
+			return -1
+		}
+		return 1
+	}
+	if !a.Lasting {
+		if order := a.Pod.CreationTimestamp.Compare(b.Pod.CreationTimestamp.Time); order != 0 {
+			return order
+		}
+	}
+	// By length first, so that db-9 comes before db-10.
+	return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+}
+
+// list gives the roster's spare room to the lasting members that lack an
+// entry: first to those that run, then to those that are wanted.
+func (p *Plan) list() {
+	room := v1alpha1.MaxLastingMembers
+	for _, m := range p.Members {
+		if m.listed {
+			room--
+		}
+	}
+	for _, deserves := range []func(*Member) bool{
+		(*Member).Running,
+		func(m *Member) bool { return m.Wanted },
+		func(*Member) bool { return true },
+	} {
+		for _, m := range p.Members {
+			if room > 0 && m.Lasting && !m.listed && deserves(m) {
+				m.listed = true
+				room--
+			}
+		}
+	}
+}

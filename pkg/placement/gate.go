@@ -1,0 +1,110 @@
+package placement
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Ungate returns the member's pod with its group and the policy's
+// nodePlacement written where the stock filters read them, and GateAssign
+// lifted. If the pod must stay gated, it says why.
+func (p *Plan) Ungate(m *Member) (pod *corev1.Pod, wait string) {
+	switch {
+	case m.Wait != "":
+		return nil, m.Wait
+	case m.Group == "":
+		return nil, "its workload no longer wants it"
+	case m.MissingClaim != "":
+		return nil, fmt.Sprintf("claim %q does not exist", m.MissingClaim)
+	}
+	g := p.group(m.Group)
+	pod = m.Pod.DeepCopy()
+	for _, key := range slices.Sorted(maps.Keys(p.selector)) {
+		if own, ok := pod.Spec.NodeSelector[key]; ok && own != p.selector[key] {
+			return nil, fmt.Sprintf("the pod's nodeSelector and nodePlacement.nodeSelector disagree on %s", key)
+		}
+		pod.Spec.NodeSelector = with(pod.Spec.NodeSelector, key, p.selector[key])
+	}
+	pod.Spec.Tolerations = append(pod.Spec.Tolerations, p.MissingTolerations(pod)...)
+	require(&pod.Spec, p.requirements(g))
+	pod.Labels = with(pod.Labels, v1alpha1.LabelRequestedGroup, g.Name)
+	pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationAssigned, p.digest(g))
+	pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, func(gate corev1.PodSchedulingGate) bool {
+		return gate.Name == v1alpha1.GateAssign
+	})
+	return pod, ""
+}
+
+func with(values map[string]string, key, value string) map[string]string {
+	if values == nil {
+		values = map[string]string{}
+	}
+	values[key] = value
+	return values
+}
+
+// MissingTolerations returns the policy's tolerations that the pod lacks.
+func (l *Layout) MissingTolerations(pod *corev1.Pod) []corev1.Toleration {
+	var missing []corev1.Toleration
+	for _, want := range l.Tolerations {
+		same := func(have corev1.Toleration) bool { return have.MatchToleration(&want) }
+		if !slices.ContainsFunc(pod.Spec.Tolerations, same) && !slices.ContainsFunc(missing, same) {
+			missing = append(missing, want)
+		}
+	}
+	return missing
+}
+
+// requirements words a group's terms for the stock filter, which knows no
+// fallback. A beta label is named only if the group's nodes have no other.
+func (l *Layout) requirements(g *Group) []corev1.NodeSelectorRequirement {
+	var requirements []corev1.NodeSelectorRequirement
+	for _, t := range g.terms {
+		key := t.key
+		if beta, ok := betaKey(key); ok && !g.cover.empty() {
+			standard := l.Nodes.where("has "+t.key, func(node *corev1.Node) bool { return node.Labels[t.key] != "" })
+			if !g.cover.meets(standard) {
+				key = beta
+			}
+		}
+		requirements = append(requirements, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: t.values})
+	}
+	return requirements
+}
+
+// require appends to every term of the required node affinity, since terms are ORed.
+func require(spec *corev1.PodSpec, requirements []corev1.NodeSelectorRequirement) {
+	if len(requirements) == 0 {
+		return
+	}
+	if required := requiredAffinity(spec); required != nil {
+		for i := range required.NodeSelectorTerms {
+			// An empty term matches no node, and must go on doing so.
+			if t := &required.NodeSelectorTerms[i]; len(t.MatchExpressions)+len(t.MatchFields) > 0 {
+				t.MatchExpressions = append(t.MatchExpressions, requirements...)
+			}
+		}
+		return
+	}
+	if spec.Affinity == nil {
+		spec.Affinity = &corev1.Affinity{}
+	}
+	if spec.Affinity.NodeAffinity == nil {
+		spec.Affinity.NodeAffinity = &corev1.NodeAffinity{}
+	}
+	spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = &corev1.NodeSelector{
+		NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: requirements}},
+	}
+}
+
+// digest identifies what Ungate writes for a group.
+func (l *Layout) digest(g *Group) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", g.Name, g.terms, l.selector))
+	return fmt.Sprintf("%x", sum[:8])
+}

@@ -1,0 +1,236 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// term matches the nodes whose label has one of some values.
+type term struct {
+	key    string
+	values []string
+}
+
+func (t term) matches(node *corev1.Node) bool {
+	return slices.Contains(t.values, NodeValue(node, t.key))
+}
+
+func matchesAll(terms []term, node *corev1.Node) bool {
+	for _, t := range terms {
+		if !t.matches(node) {
+			return false
+		}
+	}
+	return true
+}
+
+// Group is an isolation group, listed or discovered. It is immutable.
+type Group struct {
+	Name string
+	// Cap is numInstances, or 0 for no cap.
+	Cap int
+
+	terms []term
+	// cover holds the nodes that the terms and nodePlacement select.
+	cover set
+	// domains holds the isolation domains of cover.
+	domains set
+}
+
+// Nodes counts the nodes that the group covers.
+func (g *Group) Nodes() int { return g.cover.count() }
+
+func (g *Group) weight() int { return max(g.Cap, 1) }
+
+// Layout is one version of a policy laid over one view of the nodes. It is
+// safe for concurrent use.
+type Layout struct {
+	Policy *v1alpha1.IsolationPolicy
+	Nodes  *Nodes
+	// Tolerations are nodePlacement's, as a pod carries them.
+	Tolerations []corev1.Toleration
+
+	groupBy     string
+	topologyKey string
+	selector    map[string]string
+	// key is equal for layouts whose nodePlacement is alike.
+	key         string
+	placed      set
+	maintenance set
+	domains     *partition
+
+	listed     []*Group
+	discovered memo[*Group]
+}
+
+// NewLayout lays a policy, with its defaults applied, over the nodes.
+func NewLayout(policy *v1alpha1.IsolationPolicy, nodes *Nodes) *Layout {
+	spec := &policy.Spec
+	l := &Layout{
+		Policy:      policy,
+		Nodes:       nodes,
+		topologyKey: cmp.Or(string(spec.Isolation.TopologyKey), corev1.LabelHostname),
+		selector:    map[string]string{},
+	}
+	for key, value := range spec.NodePlacement.NodeSelector {
+		l.selector[key] = string(value)
+	}
+	for _, t := range spec.NodePlacement.Tolerations {
+		l.Tolerations = append(l.Tolerations, corev1.Toleration{
+			Key: string(t.Key), Operator: t.Operator, Value: string(t.Value), Effect: t.Effect, TolerationSeconds: t.TolerationSeconds,
+		})
+	}
+	l.key = fmt.Sprintf("%q%s", l.selector, tolerationsKey(l.Tolerations))
+	l.placed = nodes.where(fmt.Sprintf("selector %q", l.selector), func(node *corev1.Node) bool {
+		for key, want := range l.selector {
+			if value, ok := node.Labels[key]; !ok || value != want {
+				return false
+			}
+		}
+		return true
+	})
+	l.maintenance = nodes.where(fmt.Sprintf("maintenance %q", spec.MaintenanceLabels), func(node *corev1.Node) bool {
+		return Maintenance(node, spec.MaintenanceLabels) != ""
+	})
+	l.domains = nodes.partition(l.topologyKey)
+
+	if len(spec.Groups) == 0 {
+		l.groupBy = cmp.Or(string(spec.GroupBy), corev1.LabelTopologyZone)
+	}
+	for i := range spec.Groups {
+		g := &spec.Groups[i]
+		l.listed = append(l.listed, l.newGroup(string(g.Name), int(g.NumInstances), termsOf(g)))
+	}
+	return l
+}
+
+func termsOf(g *v1alpha1.Group) []term {
+	var terms []term
+	add := func(key string, names []v1alpha1.Name) {
+		if len(names) == 0 {
+			return
+		}
+		t := term{key: key}
+		for _, name := range names {
+			t.values = append(t.values, string(name))
+		}
+		terms = append(terms, t)
+	}
+	add(corev1.LabelTopologyZone, g.Zones)
+	add(corev1.LabelTopologyRegion, g.Regions)
+	add(corev1.LabelHostname, g.Hostnames)
+	for _, t := range g.NodeAffinityTerms {
+		add(string(t.Key), t.Values)
+	}
+	return terms
+}
+
+func (l *Layout) newGroup(name string, limit int, terms []term) *Group {
+	key := fmt.Sprintf("group %q", terms)
+	cover := l.Nodes.where(key, func(node *corev1.Node) bool { return matchesAll(terms, node) }).and(l.placed)
+	domains := l.Nodes.sets.get("domains "+l.topologyKey+key+l.key, func() set { return l.domains.parts(cover) })
+	return &Group{Name: name, Cap: limit, terms: terms, cover: cover, domains: domains}
+}
+
+// group returns the named group, or nil if the policy lists groups and lacks it.
+func (l *Layout) group(name string) *Group {
+	if l.groupBy == "" {
+		for _, g := range l.listed {
+			if g.Name == name {
+				return g
+			}
+		}
+		return nil
+	}
+	return l.discovered.get(name, func() *Group {
+		if _, labelled := l.Nodes.partition(l.groupBy).index[name]; name == v1alpha1.DefaultGroup && !labelled {
+			return l.newGroup(name, 0, nil)
+		}
+		return l.newGroup(name, 0, []term{{key: l.groupBy, values: []string{name}}})
+	})
+}
+
+// discover returns the groupBy values of the nodes that a shape allows.
+func (l *Layout) discover(shape *Shape) []string {
+	key := l.key + "|" + shape.key
+	return l.Nodes.values.get(l.groupBy+" "+key, func() []string {
+		allowed := l.Nodes.where("allowed "+key, func(node *corev1.Node) bool {
+			return shape.selects(node) && shape.tolerates(node, l.Tolerations, lastingTaint)
+		}).and(l.placed)
+		names := l.Nodes.partition(l.groupBy).names(allowed)
+		if len(names) == 0 && !allowed.empty() {
+			return []string{v1alpha1.DefaultGroup}
+		}
+		return names
+	})
+}
+
+// admitting returns the nodes whose labels and taints admit a shape right now.
+func (l *Layout) admitting(shape *Shape) set {
+	return l.Nodes.where("admitting "+l.key+"|"+shape.key, func(node *corev1.Node) bool {
+		return shape.selects(node) && shape.tolerates(node, l.Tolerations, func(*corev1.Taint) bool { return true })
+	})
+}
+
+// Isolating reports whether groups are kept apart.
+func (l *Layout) Isolating() bool { return l.Policy.Spec.Isolation.Mode != v1alpha1.IsolationNone }
+
+// TopologyKey returns the label whose values are the isolation domains.
+func (l *Layout) TopologyKey() string { return l.topologyKey }
+
+// Covers reports whether the group exists and covers the node.
+func (l *Layout) Covers(group, node string) bool {
+	g := l.group(group)
+	i, known := l.Nodes.index[node]
+	return g != nil && known && g.cover.has(i)
+}
+
+// InMaintenance reports whether the node is in maintenance under this policy.
+func (l *Layout) InMaintenance(node string) bool {
+	i, known := l.Nodes.index[node]
+	return known && l.maintenance.has(i)
+}
+
+// Maintenance returns the labels or cordon that put a node in maintenance, or "".
+func Maintenance(node *corev1.Node, labels v1alpha1.Labels) string {
+	var causes []string
+	if node.Labels[v1alpha1.LabelMaintenance] == "true" {
+		causes = append(causes, v1alpha1.LabelMaintenance+"=true")
+	}
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if value, ok := node.Labels[key]; ok && value == string(labels[key]) {
+			causes = append(causes, key+"="+value)
+		}
+	}
+	if node.Spec.Unschedulable {
+		causes = append(causes, "cordoned")
+	}
+	return List(causes)
+}
+
+// WhyNoNodes explains a group that covers no node, with the values that nodes do have.
+func (l *Layout) WhyNoNodes(g *Group) string {
+	prefix := fmt.Sprintf("group %q covers no node", g.Name)
+	if len(l.Nodes.list) == 0 {
+		return prefix + ": the cluster has none"
+	}
+	left := l.placed
+	if left.empty() {
+		return prefix + ": none matches nodePlacement.nodeSelector"
+	}
+	for _, t := range g.terms {
+		next := left.and(l.Nodes.where(fmt.Sprintf("group %q", []term{t}), t.matches))
+		if next.empty() {
+			have := cmp.Or(List(l.Nodes.partition(t.key).names(left)), "no such label")
+			return fmt.Sprintf("%s: it asks for %s in (%s), and the nodes have %s", prefix, t.key, List(t.values), have)
+		}
+		left = next
+	}
+	return prefix
+}

@@ -1,0 +1,188 @@
+package placement
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// TrimNode keeps only what placement reads, so that a heartbeat's copy of the
+// node can be freed.
+func TrimNode(node *corev1.Node) *corev1.Node {
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels},
+		Spec:       corev1.NodeSpec{Taints: node.Spec.Taints, Unschedulable: node.Spec.Unschedulable},
+	}
+}
+
+// SameNode reports whether two versions of a node are alike to placement.
+func SameNode(a, b *corev1.Node) bool {
+	return a.Spec.Unschedulable == b.Spec.Unschedulable && maps.Equal(a.Labels, b.Labels) &&
+		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool {
+			return x.MatchTaint(&y) && x.Value == y.Value
+		})
+}
+
+// NodeValue reads a node label. Zone and region fall back to the beta labels,
+// and the hostname to the node's name. An empty value is no value.
+func NodeValue(node *corev1.Node, key string) string {
+	if value := node.Labels[key]; value != "" {
+		return value
+	}
+	if key == corev1.LabelHostname {
+		return node.Name
+	}
+	if beta, ok := betaKey(key); ok {
+		return node.Labels[beta]
+	}
+	return ""
+}
+
+func betaKey(key string) (string, bool) {
+	switch key {
+	case corev1.LabelTopologyZone:
+		return corev1.LabelFailureDomainBetaZone, true
+	case corev1.LabelTopologyRegion:
+		return corev1.LabelFailureDomainBetaRegion, true
+	}
+	return "", false
+}
+
+// Nodes is an immutable view of the cluster's nodes. It remembers every
+// question asked of it, so policies that select alike share one scan. It is
+// safe for concurrent use.
+type Nodes struct {
+	list  []*corev1.Node
+	index map[string]int
+	every set
+
+	sets       memo[set]
+	values     memo[[]string]
+	partitions memo[*partition]
+}
+
+// NewNodes returns a view of nodes, which the caller must not change afterwards.
+func NewNodes(nodes []*corev1.Node) *Nodes {
+	n := &Nodes{
+		list:  slices.SortedFunc(slices.Values(nodes), func(a, b *corev1.Node) int { return cmp.Compare(a.Name, b.Name) }),
+		index: make(map[string]int, len(nodes)),
+		every: newSet(len(nodes)),
+	}
+	for i, node := range n.list {
+		n.index[node.Name] = i
+		n.every.add(i)
+	}
+	return n
+}
+
+// Get returns the named node, or nil.
+func (n *Nodes) Get(name string) *corev1.Node {
+	if i, ok := n.index[name]; ok {
+		return n.list[i]
+	}
+	return nil
+}
+
+// where returns the nodes that match. The key identifies the question.
+func (n *Nodes) where(key string, match func(*corev1.Node) bool) set {
+	return n.sets.get(key, func() set {
+		found := newSet(len(n.list))
+		for i, node := range n.list {
+			if match(node) {
+				found.add(i)
+			}
+		}
+		return found
+	})
+}
+
+func (n *Nodes) only(name string) set {
+	found := newSet(len(n.list))
+	if i, ok := n.index[name]; ok {
+		found.add(i)
+	}
+	return found
+}
+
+// partition divides the nodes by the value of one label.
+type partition struct {
+	// of maps a node to its part, or to -1 if it lacks the label.
+	of     []int
+	values []string
+	nodes  [][]int
+	index  map[string]int
+}
+
+func (n *Nodes) partition(key string) *partition {
+	return n.partitions.get(key, func() *partition {
+		p := &partition{of: make([]int, len(n.list)), index: map[string]int{}}
+		for i, node := range n.list {
+			value := NodeValue(node, key)
+			if value == "" {
+				p.of[i] = -1
+				continue
+			}
+			part, known := p.index[value]
+			if !known {
+				part = len(p.values)
+				p.index[value] = part
+				p.values = append(p.values, value)
+				p.nodes = append(p.nodes, nil)
+			}
+			p.of[i] = part
+			p.nodes[part] = append(p.nodes[part], i)
+		}
+		return p
+	})
+}
+
+// parts returns the parts that hold any of the nodes.
+func (p *partition) parts(nodes set) set {
+	found := newSet(len(p.values))
+	for i := range nodes.all() {
+		if part := p.of[i]; part >= 0 {
+			found.add(part)
+		}
+	}
+	return found
+}
+
+// names returns the sorted label values of the nodes.
+func (p *partition) names(nodes set) []string {
+	var names []string
+	for part := range p.parts(nodes).all() {
+		names = append(names, p.values[part])
+	}
+	slices.Sort(names)
+	return names
+}
+
+// memoLimit bounds a memo while the nodes stand still and workloads come and go.
+const memoLimit = 1 << 15
+
+type memo[T any] struct {
+	mu      sync.Mutex
+	answers map[string]T
+}
+
+// get holds no lock while it computes, because one answer may need another.
+func (m *memo[T]) get(key string, compute func() T) T {
+	m.mu.Lock()
+	answer, ok := m.answers[key]
+	m.mu.Unlock()
+	if ok {
+		return answer
+	}
+	answer = compute()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.answers == nil || len(m.answers) >= memoLimit {
+		m.answers = map[string]T{}
+	}
+	m.answers[key] = answer
+	return answer
+}

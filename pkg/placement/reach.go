@@ -1,0 +1,124 @@
+package placement
+
+import (
+	"slices"
+	"time"
+)
+
+// volumes is what a member's claims say about where it can run.
+type volumes struct {
+	// reach holds the nodes that can mount every claim, or is nil if any can.
+	reach set
+	// key is equal for members with the same reach.
+	key string
+	// limiting names the claims that narrow the reach.
+	limiting []string
+	// unknown names a claim whose volume has not been seen.
+	unknown string
+	// provisioned is true if an own claim has a volume or a selected node.
+	provisioned bool
+	// legacy is true if an own volume may be older than the policy.
+	legacy bool
+	// domain is the one isolation domain that the volumes tie the member to, or -1.
+	domain int
+	// anchored is true if data, and not only a selected node, makes that tie.
+	anchored bool
+}
+
+func (p *Plan) readVolumes(m *Member, in *Input) {
+	v := &m.volumes
+	_, stateful := m.Workload.StatefulSet()
+	selected, structural := false, false
+	narrow := func(claim, key string, nodes set) {
+		if v.reach != nil {
+			nodes = nodes.and(v.reach)
+		}
+		v.reach, v.key, v.limiting = nodes, v.key+key, append(v.limiting, claim)
+	}
+	for _, ref := range m.refs {
+		claim := in.Claims[ref.name]
+		if claim == nil {
+			if m.Pod != nil && !ref.ephemeral {
+				m.MissingClaim = ref.name
+			}
+			continue
+		}
+		if m.Lasting && (ref.templated || !stateful && !ref.ephemeral && !claim.shared) {
+			m.Claims = append(m.Claims, claim)
+			v.provisioned = v.provisioned || claim.HasVolume() || claim.selectedNode != ""
+			v.legacy = v.legacy || claim.HasVolume() && claim.Predates(p.Policy.CreationTimestamp.Time)
+		}
+		if m.Running() {
+			continue
+		}
+		switch volume := in.Volumes[claim.Spec.VolumeName]; {
+		case !claim.HasVolume():
+			if p.Nodes.Get(claim.selectedNode) != nil {
+				narrow(claim.Name, "node "+claim.selectedNode, p.Nodes.only(claim.selectedNode))
+				selected = true
+			}
+		case volume == nil:
+			v.unknown = claim.Name
+		case volume.key != "":
+			narrow(claim.Name, volume.key, p.Nodes.reach(volume))
+			// A zonal disk in a zone that has one host is not tied to that host.
+			structural = structural || volume.local || zonalKey(p.topologyKey)
+		}
+	}
+	v.domain = -1
+	if m.Lasting && (selected || structural) {
+		v.domain = p.soleDomain(v.reach)
+		v.anchored = structural && v.domain >= 0
+	}
+}
+
+// Predates reports whether the claim may be older than a policy created at
+// that time. Timestamps have whole seconds, so a tie counts as older.
+func (c *Claim) Predates(policy time.Time) bool { return !c.CreationTimestamp.After(policy) }
+
+// soleDomain returns the domain that holds all of the nodes, or -1.
+func (p *Plan) soleDomain(nodes set) int {
+	domain := -1
+	for i := range nodes.all() {
+		if domain >= 0 && p.domains.of[i] != domain || p.domains.of[i] < 0 {
+			return -1
+		}
+		domain = p.domains.of[i]
+	}
+	return domain
+}
+
+func (p *Plan) domainOf(node string) int {
+	if i, ok := p.Nodes.index[node]; ok {
+		return p.domains.of[i]
+	}
+	return -1
+}
+
+// home returns the domain that the member is in or is tied to, or -1.
+func (p *Plan) home(m *Member) int {
+	if m.Node != "" {
+		return p.domainOf(m.Node)
+	}
+	return m.volumes.domain
+}
+
+// occupy has a member with a group hold its domain.
+func (p *Plan) occupy(m *Member) {
+	domain, group := p.home(m), m.holder()
+	if domain < 0 || group == "" {
+		return
+	}
+	if !slices.ContainsFunc(p.tenants[domain], func(other *Member) bool { return other.holder() == group }) {
+		p.held[group] = append(p.held[group], domain)
+	}
+	p.tenants[domain] = append(p.tenants[domain], m)
+}
+
+// holder is the group on whose behalf the member holds a domain.
+func (m *Member) holder() string {
+	if m.Group != "" {
+		return m.Group
+	}
+	return m.Recorded
+}

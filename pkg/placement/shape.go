@@ -1,0 +1,117 @@
+package placement
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/component-helpers/resource"
+	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+)
+
+// Shape is what a pod, or a template, asks of a node.
+type Shape struct {
+	Requests corev1.ResourceList
+	Priority int32
+
+	// exclusive is true if a node seats at most one pod of the workload.
+	exclusive   bool
+	affinity    nodeaffinity.RequiredNodeAffinity
+	tolerations []corev1.Toleration
+	// key is equal for shapes that select and tolerate alike.
+	key string
+}
+
+func shapeOf(pod *corev1.Pod) *Shape {
+	var key strings.Builder
+	for _, label := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
+		key.WriteString(label + "=" + pod.Spec.NodeSelector[label] + ",")
+	}
+	if required := requiredAffinity(&pod.Spec); required != nil {
+		fmt.Fprintf(&key, "%q", required.NodeSelectorTerms)
+	}
+	key.WriteString(tolerationsKey(pod.Spec.Tolerations))
+	return &Shape{
+		Requests:    resource.PodRequests(pod, resource.PodResourcesOptions{}),
+		Priority:    schedulinghelpers.PodPriority(pod),
+		exclusive:   usesHostPort(pod) || repelsItself(pod),
+		affinity:    nodeaffinity.GetRequiredNodeAffinity(pod),
+		tolerations: pod.Spec.Tolerations,
+		key:         key.String(),
+	}
+}
+
+func requiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {
+	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		return nil
+	}
+	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+}
+
+func tolerationsKey(tolerations []corev1.Toleration) string {
+	var key strings.Builder
+	for _, t := range tolerations {
+		key.WriteString(";" + t.Key + " " + string(t.Operator) + " " + t.Value + " " + string(t.Effect))
+	}
+	return key.String()
+}
+
+func usesHostPort(pod *corev1.Pod) bool {
+	for i := range pod.Spec.Containers {
+		for _, port := range pod.Spec.Containers[i].Ports {
+			if port.HostPort != 0 || pod.Spec.HostNetwork {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func repelsItself(pod *corev1.Pod) bool {
+	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
+		return false
+	}
+	for _, term := range pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		if err == nil && len(term.MismatchLabelKeys) == 0 && selector.Matches(labels.Set(pod.Labels)) {
+			return true
+		}
+	}
+	return false
+}
+
+// selects reports whether the node selector and required affinity match.
+func (s *Shape) selects(node *corev1.Node) bool {
+	// A term that does not parse matches nothing, as in the stock filter.
+	match, _ := s.affinity.Match(node)
+	return match
+}
+
+// tolerates reports whether the taints that count are tolerated, by the shape
+// or by the policy's tolerations.
+func (s *Shape) tolerates(node *corev1.Node, extra []corev1.Toleration, counts func(*corev1.Taint) bool) bool {
+	for i := range node.Spec.Taints {
+		taint := &node.Spec.Taints[i]
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule || !counts(taint) {
+			continue
+		}
+		if !schedulinghelpers.TolerationsTolerateTaint(klog.Logger{}, s.tolerations, taint, true) &&
+			!schedulinghelpers.TolerationsTolerateTaint(klog.Logger{}, extra, taint, true) {
+			return false
+		}
+	}
+	return true
+}
+
+// lastingTaint leaves out the taints that report a node's condition, so that
+// a zone that is down or cordoned is still a group.
+func lastingTaint(taint *corev1.Taint) bool {
+	return !strings.HasPrefix(taint.Key, "node.kubernetes.io/") &&
+		!strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/")
+}
