@@ -1,0 +1,259 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+// EnvAPIServer names a kube-apiserver binary to run in place of the built one.
+const EnvAPIServer = "BULKHEAD_KUBE_APISERVER"
+
+// Options vary a cluster. The zero value is a whole cluster with Bulkhead's
+// manifests installed.
+type Options struct {
+	// APIServerFlags are added to kube-apiserver's.
+	APIServerFlags []string
+	// SkipInstall leaves manifests/install.yaml out.
+	SkipInstall bool
+	// APIOnly runs no controllers, kubelet or provisioner.
+	APIOnly bool
+}
+
+// Cluster is a running control plane.
+type Cluster struct {
+	// Config, Client and Kubeconfig are the administrator's, with no rate limit.
+	Config     *rest.Config
+	Client     kubernetes.Interface
+	Kubeconfig string
+	// Kubelet and Disks are nil under APIOnly.
+	Kubelet *Kubelet
+	Disks   *Disks
+
+	dir          string
+	builder      *builder
+	credentials  credentials
+	controlPlane string
+	etcdURL      string
+	apiPort      string
+	apiServer    *Process
+	httpClient   *http.Client
+	policies     policyREST
+
+	mu       sync.Mutex
+	cleanups []func()
+}
+
+// Start builds and starts a cluster. ctx bounds only the start-up; the cluster
+// runs until [Cluster.Stop].
+func Start(ctx context.Context, options Options) (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "bulkhead-cluster-")
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{dir: dir}
+	if err := c.start(ctx, options); err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Cluster) start(ctx context.Context, options Options) (err error) {
+	if c.builder, err = newBuilder(ctx); err != nil {
+		return err
+	}
+	if c.controlPlane, err = c.builder.controlPlane(ctx); err != nil {
+		return err
+	}
+	if c.credentials, err = newCredentials(c.dir); err != nil {
+		return err
+	}
+	ports, err := freePorts(3)
+	if err != nil {
+		return err
+	}
+	c.apiPort = ports[0]
+	if err := c.connect(); err != nil {
+		return err
+	}
+	if err := c.startEtcd(ctx, ports[1], ports[2]); err != nil {
+		return err
+	}
+	if err := c.startAPIServer(ctx, options.APIServerFlags); err != nil {
+		return err
+	}
+	// The garbage collector is slow to notice a CRD that comes after it.
+	if !options.SkipInstall {
+		if err := c.Install(ctx); err != nil {
+			return err
+		}
+	}
+	if options.APIOnly {
+		return nil
+	}
+	if err := c.startControllers(ctx); err != nil {
+		return err
+	}
+	return c.startSimulators(ctx)
+}
+
+// Stop ends all that the cluster started, and removes its files.
+func (c *Cluster) Stop() {
+	c.mu.Lock()
+	cleanups := c.cleanups
+	c.cleanups = nil
+	c.mu.Unlock()
+	for _, cleanup := range slices.Backward(cleanups) {
+		cleanup()
+	}
+	_ = os.RemoveAll(c.dir) // A leftover temporary file harms nothing.
+}
+
+// RestartAPIServer replaces the API server with one on the same port and data,
+// which has these flags in place of Options.APIServerFlags.
+func (c *Cluster) RestartAPIServer(ctx context.Context, flags ...string) error {
+	c.apiServer.Kill()
+	return c.startAPIServer(ctx, flags)
+}
+
+func (c *Cluster) onStop(cleanup func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.cleanups = append(c.cleanups, cleanup)
+}
+
+func (c *Cluster) run(name, binary string, args ...string) (*Process, error) {
+	p, err := startProcess(c.dir, name, binary, args...)
+	if err == nil {
+		c.onStop(p.Kill)
+	}
+	return p, err
+}
+
+func (c *Cluster) connect() (err error) {
+	c.Config = &rest.Config{
+		Host:            "https://" + loopback + ":" + c.apiPort,
+		BearerToken:     c.credentials.token,
+		TLSClientConfig: rest.TLSClientConfig{CAFile: c.credentials.certFile},
+		QPS:             -1,
+		WarningHandler:  rest.NoWarnings{},
+	}
+	if c.httpClient, err = rest.HTTPClientFor(c.Config); err != nil {
+		return err
+	}
+	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+		return err
+	}
+	if c.policies, err = newPolicyREST(c.Config); err != nil {
+		return err
+	}
+	c.Kubeconfig, err = c.WriteKubeconfig(c.Config)
+	return err
+}
+
+func (c *Cluster) startEtcd(ctx context.Context, clientPort, peerPort string) error {
+	c.etcdURL = "http://" + loopback + ":" + clientPort
+	etcd, err := c.run("etcd", c.controlPlane, "etcd",
+		"--data-dir="+filepath.Join(c.dir, "etcd"),
+		"--client-address="+loopback+":"+clientPort,
+		"--peer-address="+loopback+":"+peerPort)
+	if err != nil {
+		return err
+	}
+	return etcd.waitHealthy(ctx, c.httpClient, c.etcdURL+"/health")
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, extra []string) (err error) {
+	args := slices.Concat(c.credentials.servingFlags(c.apiPort), []string{
+		"--etcd-servers=" + c.etcdURL,
+		"--advertise-address=" + loopback,
+		// The reconciler refuses a loopback address.
+		"--endpoint-reconciler-type=none",
+		"--service-cluster-ip-range=10.96.0.0/16",
+		"--token-auth-file=" + c.credentials.tokenFile,
+		"--authorization-mode=RBAC",
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + c.credentials.signingKeyFile,
+		"--service-account-signing-key-file=" + c.credentials.signingKeyFile,
+		// These wait for controllers that do not run here.
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+	}, extra)
+	binary := os.Getenv(EnvAPIServer)
+	if binary == "" {
+		binary, args = c.controlPlane, slices.Insert(args, 0, "kube-apiserver")
+	}
+	if c.apiServer, err = c.run("kube-apiserver", binary, args...); err != nil {
+		return err
+	}
+	if err := c.apiServer.waitHealthy(ctx, c.httpClient, c.Config.Host+"/readyz"); err != nil {
+		return err
+	}
+	return c.apiServer.waitHealthy(ctx, c.httpClient, c.Config.Host+"/api/v1/namespaces/default")
+}
+
+func (c *Cluster) startControllers(ctx context.Context) error {
+	ports, err := freePorts(1)
+	if err != nil {
+		return err
+	}
+	controllers := []string{
+		"statefulset", "deployment", "replicaset", "endpointslice", "disruption", "taint-eviction",
+		"persistentvolume-binder", "persistentvolume-protection", "persistentvolumeclaim-protection",
+		"garbage-collector", "namespace", "clusterrole-aggregation",
+	}
+	manager, err := c.run("kube-controller-manager", c.controlPlane, slices.Concat(
+		[]string{"kube-controller-manager"}, c.credentials.servingFlags(ports[0]), []string{
+			"--kubeconfig=" + c.Kubeconfig,
+			"--controllers=" + strings.Join(controllers, "-controller,") + "-controller",
+			"--leader-elect=false",
+			"--kube-api-qps=1000",
+			"--kube-api-burst=2000",
+			// The binder retries a lost write only at its next sync.
+			"--pvclaimbinder-sync-period=2s",
+			// The default is a system directory, which it would create.
+			"--flex-volume-plugin-dir=" + filepath.Join(c.dir, "flexvolume"),
+		})...)
+	if err != nil {
+		return err
+	}
+	return manager.waitHealthy(ctx, c.httpClient, "https://"+loopback+":"+ports[0]+"/healthz")
+}
+
+func (c *Cluster) startSimulators(ctx context.Context) error {
+	factory := informers.NewSharedInformerFactory(c.Client, 0)
+	var kubeletErr, disksErr error
+	c.Kubelet, kubeletErr = newKubelet(c.Client, factory)
+	c.Disks, disksErr = newDisks(ctx, c.Client, factory)
+	if err := errors.Join(kubeletErr, disksErr); err != nil {
+		return err
+	}
+
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	c.onStop(func() {
+		cancel()
+		loops.Wait()
+		factory.Shutdown()
+	})
+	factory.Start(running.Done())
+	for _, l := range []*loop{c.Kubelet.loop, c.Disks.provisioner, c.Disks.reclaimer} {
+		loops.Go(func() { l.run(running) })
+	}
+	for kind, synced := range factory.WaitForCacheSync(ctx.Done()) {
+		if !synced {
+			return fmt.Errorf("listing %v: %w", kind, ctx.Err())
+		}
+	}
+	return nil
+}
