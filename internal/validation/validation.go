@@ -4,6 +4,7 @@ package validation
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -82,6 +83,9 @@ func (v *Validator) decode(ctx context.Context, policyJSON []byte, old any) (*v1
 	var object map[string]any
 	if err := json.UnmarshalCaseSensitivePreserveInts(policyJSON, &object); err != nil {
 		return nil, fmt.Errorf("a policy must be a JSON object: %w", err)
+	}
+	if object == nil {
+		return nil, errors.New("a policy must be a JSON object, not null")
 	}
 	delete(object, "status")
 

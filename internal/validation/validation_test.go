@@ -67,7 +67,8 @@ func TestDecodeNamesTheFieldAtFault(t *testing.T) {
 	v := newValidator(t)
 	for _, tc := range []struct{ name, document, want string }{
 		{"not an object", "[]", "must be a JSON object"},
-		{"null", "null", "metadata.name: Required"},
+		{"null", "null", "must be a JSON object"},
+		{"no metadata", "spec: {}", "metadata.name: Required"},
 		{"no name", "metadata: {}", "metadata.name: Required"},
 		{"a name with a dot", "metadata: {name: a.b}", "metadata.name must be a DNS label"},
 		{"a name in capitals", "metadata: {name: DB}", "metadata.name: Invalid"},
