@@ -1,0 +1,108 @@
+package kubectl
+
+import (
+	"context"
+	"errors"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// client is a cluster, and the namespace that the flags and kubeconfig choose.
+type client struct {
+	kubernetes.Interface
+	dynamic   dynamic.Interface
+	namespace string
+	// namespaceGiven is true if --namespace chose it.
+	namespaceGiven bool
+}
+
+func connect(flags *genericclioptions.ConfigFlags) (*client, error) {
+	config, err := flags.ToRESTConfig()
+	if err != nil {
+		return nil, err
+	}
+	// The default limit of five requests a second would slow a plan of several policies.
+	config.QPS, config.Burst = 50, 100
+	c := &client{}
+	if c.namespace, c.namespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
+		return nil, err
+	}
+	if c.Interface, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	c.dynamic, err = dynamic.NewForConfig(config)
+	return c, err
+}
+
+var errNotInstalled = errors.New("this cluster has no IsolationPolicy resource: install Bulkhead first")
+
+func (c *client) policies(ctx context.Context, namespace string) ([]v1alpha1.IsolationPolicy, error) {
+	raw, err := c.dynamic.Resource(v1alpha1.Resource()).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) {
+		return nil, errNotInstalled
+	} else if err != nil {
+		return nil, err
+	}
+	var list v1alpha1.IsolationPolicyList
+	err = runtime.DefaultUnstructuredConverter.FromUnstructured(raw.UnstructuredContent(), &list)
+	return list.Items, err
+}
+
+func (c *client) policyNames(ctx context.Context) ([]string, error) {
+	policies, err := c.policies(ctx, c.namespace)
+	return names(policies), err
+}
+
+func (c *client) nodeNames(ctx context.Context) ([]string, error) {
+	list, err := c.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return names(list.Items), nil
+}
+
+func (c *client) namespaceNames(ctx context.Context) ([]string, error) {
+	list, err := c.CoreV1().Namespaces().List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return names(list.Items), nil
+}
+
+func (c *client) statefulSetNames(ctx context.Context) ([]string, error) {
+	list, err := c.AppsV1().StatefulSets(c.namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return names(list.Items), nil
+}
+
+type object[T any] interface {
+	*T
+	metav1.Object
+}
+
+func names[T any, P object[T]](items []T) []string {
+	found := make([]string, len(items))
+	for i := range items {
+		found[i] = P(&items[i]).GetName()
+	}
+	return found
+}
+
+// named returns the item with that name, or nil.
+func named[T any, P object[T]](items []T, name string) P {
+	for i := range items {
+		if item := P(&items[i]); item.GetName() == name {
+			return item
+		}
+	}
+	return nil
+}

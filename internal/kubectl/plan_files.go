@@ -1,0 +1,75 @@
+package kubectl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/cli-runtime/pkg/resource"
+	"sigs.k8s.io/json"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// readProposals reads files with kubectl's own reader, and keeps the policies
+// and StatefulSets. As in an apply, the last of two with one name wins.
+func readProposals(files []string, namespace string, enforce bool) ([]*proposal, error) {
+	infos, err := resource.NewLocalBuilder().Unstructured().
+		FilenameParam(false, &resource.FilenameOptions{Filenames: files}).Flatten().Do().Infos()
+	if err != nil {
+		return nil, err
+	}
+	var proposals []*proposal
+	for _, info := range infos {
+		object, ok := info.Object.(*unstructured.Unstructured)
+		if !ok || !planned(object) {
+			continue
+		}
+		own := cmp.Or(object.GetNamespace(), namespace)
+		if enforce && own != namespace {
+			return nil, fmt.Errorf("%s: %s %s is in namespace %q, but --namespace is %q", info.Source, object.GetKind(), object.GetName(), own, namespace)
+		}
+		at := slices.IndexFunc(proposals, func(p *proposal) bool { return p.namespace == own })
+		if at < 0 {
+			at, proposals = len(proposals), append(proposals, &proposal{namespace: own, policies: map[string][]byte{}})
+		}
+		if err := proposals[at].add(object); err != nil {
+			return nil, fmt.Errorf("%s: %s %q: %w", info.Source, object.GetKind(), object.GetName(), err)
+		}
+	}
+	return proposals, nil
+}
+
+// planned takes in a policy with a misspelt kind or group, so that it is refused and not skipped.
+func planned(object *unstructured.Unstructured) bool {
+	kind := object.GroupVersionKind()
+	return kind.Kind == v1alpha1.Kind || kind.Group == v1alpha1.GroupName ||
+		kind.Kind == "StatefulSet" && kind.Group == appsv1.GroupName
+}
+
+func (p *proposal) add(object *unstructured.Unstructured) (err error) {
+	if object.GetName() == "" {
+		return errors.New("metadata.name is required")
+	}
+	if object.GetKind() != "StatefulSet" {
+		p.policies[object.GetName()], err = object.MarshalJSON()
+		return err
+	}
+	document, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	var set appsv1.StatefulSet
+	if strict, err := json.UnmarshalStrict(document, &set); err != nil || len(strict) > 0 {
+		return errors.Join(append(strict, err)...)
+	}
+	set.Spec.Replicas = cmp.Or(set.Spec.Replicas, new(int32(1)))
+	if *set.Spec.Replicas < 0 {
+		return errors.New("spec.replicas is negative")
+	}
+	p.sets = append(p.sets, set)
+	return nil
+}
