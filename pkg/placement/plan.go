@@ -150,6 +150,18 @@ func Compute(in Input) *Plan {
 // Member returns the named member, or nil.
 func (p *Plan) Member(name string) *Member { return p.byName[name] }
 
+// ClaimNames returns the claims that the members mount or would mount,
+// whether they exist or not.
+func (p *Plan) ClaimNames() map[string]bool {
+	names := map[string]bool{}
+	for _, m := range p.Members {
+		for _, ref := range m.refs {
+			names[ref.name] = true
+		}
+	}
+	return names
+}
+
 // Roster returns the entries that the policy's status should hold.
 func (p *Plan) Roster() []v1alpha1.Member {
 	roster := make([]v1alpha1.Member, 0, len(p.Members))
