@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+const (
+	region       = "us-east1"
+	nodesPerZone = 3
+	namespace    = metav1.NamespaceDefault
+)
+
+// demo is a cluster with nodes and a scheduler.
+type demo struct {
+	cluster *cluster.Cluster
+	// plugin is the path of kubectl-bulkhead.
+	plugin string
+	out    io.Writer
+}
+
+func start(ctx context.Context, out io.Writer) (*demo, error) {
+	c, err := cluster.Start(ctx, cluster.Options{})
+	if err != nil {
+		return nil, err
+	}
+	d := &demo{cluster: c, out: out}
+	if err := d.prepare(ctx); err != nil {
+		c.Stop()
+		return nil, err
+	}
+	return d, nil
+}
+
+func (d *demo) prepare(ctx context.Context) (err error) {
+	if d.plugin, err = d.cluster.Build(ctx, "./cmd/kubectl-bulkhead"); err != nil {
+		return err
+	}
+	for _, letter := range []string{"b", "c", "d"} {
+		for i := range nodesPerZone {
+			node := cluster.Node{Name: fmt.Sprint("node-", letter, i+1), Zone: region + "-" + letter, Region: region}
+			if err := d.cluster.AddNode(ctx, node); err != nil {
+				return err
+			}
+		}
+	}
+	scheduler, err := d.cluster.StartScheduler(ctx, cluster.SchedulerOptions{})
+	if err != nil {
+		return err
+	}
+	return scheduler.WaitReady(ctx)
+}
+
+// show applies an example, whose file, policy and StatefulSet share a name,
+// and prints the result.
+func (d *demo) show(ctx context.Context, example string) error {
+	path := "manifests/examples/" + example + ".yaml"
+	fmt.Fprintf(d.out, "\n$ kubectl apply -f %s\n", path)
+	manifest, err := d.cluster.Manifest(path)
+	if err != nil {
+		return err
+	}
+	if err := d.cluster.Apply(ctx, namespace, manifest); err != nil {
+		return err
+	}
+	if err := cluster.Poll(ctx, cluster.Patience, func(ctx context.Context) error { return d.healthy(ctx, example) }); err != nil {
+		return err
+	}
+
+	fmt.Fprintf(d.out, "$ kubectl bulkhead status %s\n", example)
+	status := exec.CommandContext(ctx, d.plugin, "status", example, "--kubeconfig", d.cluster.Kubeconfig, "--namespace", namespace)
+	// Keeps any client cache out of the user's ~/.kube.
+	status.Env = append(os.Environ(), "HOME="+filepath.Dir(d.cluster.Kubeconfig))
+	status.Stdout, status.Stderr = d.out, d.out
+	return status.Run()
+}
+
+// healthy returns nil once the policy reports every replica Ready, and nothing amiss.
+func (d *demo) healthy(ctx context.Context, example string) error {
+	set, err := d.cluster.Client.AppsV1().StatefulSets(namespace).Get(ctx, example, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	policy, err := d.cluster.Policies(namespace).Get(ctx, example, metav1.GetOptions{})
+	if err != nil {
+		return err
+	}
+	for _, condition := range policy.Status.Conditions {
+		if condition.Status != metav1.ConditionTrue {
+			return fmt.Errorf("the policy is not %s: %s", condition.Type, condition.Message)
+		}
+	}
+	var ready int32
+	for _, group := range policy.Status.Groups {
+		ready += group.Ready
+	}
+	if ready != *set.Spec.Replicas {
+		return fmt.Errorf("%d of %d members are Ready", ready, *set.Spec.Replicas)
+	}
+	return nil
+}
