@@ -1,0 +1,81 @@
+package checker
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+// Snapshot is a policy that has one workload, on a cluster where every node is
+// healthy and every group has one that it may use.
+type Snapshot struct {
+	Spec     v1alpha1.IsolationPolicySpec
+	Replicas int
+	// Pods leaves out the failed ones.
+	Pods   cluster.Pods
+	Claims map[string]*corev1.PersistentVolumeClaim
+}
+
+// AtRest says what is still amiss after the faults have stopped. Every pod that
+// can be placed must be Ready, and every group must have exactly its seeds.
+func (s Snapshot) AtRest() error {
+	if len(s.Pods) != s.Replicas {
+		return fmt.Errorf("there are %d pods, want %d", len(s.Pods), s.Replicas)
+	}
+	for _, name := range s.Pods.Names() {
+		if err := s.podAtRest(s.Pods[name]); err != nil {
+			return fmt.Errorf("%s %w", name, err)
+		}
+	}
+	if s.Spec.Seeds == nil {
+		return nil
+	}
+	for _, group := range s.Spec.Groups {
+		eligible := s.Pods.Where(func(pod *corev1.Pod) bool {
+			return cluster.IsBound(pod) && groupOf(pod) == string(group.Name) && !s.overridden(pod)
+		})
+		if seeds, want := eligible.Where(cluster.IsSeed).Names(), min(int(s.Spec.Seeds.PerGroup), len(eligible)); len(seeds) != want {
+			return fmt.Errorf("the seeds of %s are %v, want %d", group.Name, seeds, want)
+		}
+	}
+	return nil
+}
+
+func (s Snapshot) podAtRest(pod *corev1.Pod) error {
+	claim := s.Claims[claimOf(pod)]
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return fmt.Errorf("is terminating on %q", pod.Spec.NodeName)
+	case !cluster.IsBound(pod):
+		if s.full() && cluster.WhyWaiting(pod) != "" && (claim == nil || claim.Spec.VolumeName == "") {
+			return nil
+		}
+		return fmt.Errorf("is not bound, and says %q", cluster.WhyWaiting(pod))
+	case !cluster.IsReady(pod):
+		return fmt.Errorf("is not Ready on %s", pod.Spec.NodeName)
+	case s.overridden(pod) && !cluster.IsSeed(pod):
+		return fmt.Errorf("is in seeds.always, and has no %s label", v1alpha1.LabelSeed)
+	case claim == nil:
+		return nil
+	case claim.Annotations[v1alpha1.AnnotationGroup] != groupOf(pod):
+		return fmt.Errorf("is in %s, and its claim says %q", groupOf(pod), claim.Annotations[v1alpha1.AnnotationGroup])
+	case s.Spec.Seeds != nil && s.Spec.Seeds.Mode == v1alpha1.SeedAfterReady && !recordsData(claim):
+		return fmt.Errorf("is Ready, and claim %s does not say so", claim.Name)
+	}
+	return nil
+}
+
+func (s Snapshot) overridden(pod *corev1.Pod) bool {
+	return s.Spec.Seeds != nil && slices.Contains(s.Spec.Seeds.Always, v1alpha1.PodName(pod.Name))
+}
+
+func (s Snapshot) full() bool {
+	counts := s.Pods.CountBy(v1alpha1.LabelGroup)
+	return !slices.ContainsFunc(s.Spec.Groups, func(group v1alpha1.Group) bool {
+		return group.NumInstances == 0 || counts[string(group.Name)] < int(group.NumInstances)
+	})
+}

@@ -1,0 +1,131 @@
+package checker
+
+import (
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+// trackSeed follows a bound pod's readiness, and judges it if it gains the mark.
+func (r *replay) trackSeed(policy *policy, p *pod, before *corev1.Pod) {
+	seeds := policy.spec().Seeds
+	if seeds == nil {
+		seeds = &v1alpha1.Seeds{}
+	}
+	ready := cluster.IsReady(p.Pod)
+	if disk := r.claims[claimOf(p.Pod)]; disk != nil && ready {
+		disk.hasData = true
+	}
+	if cluster.IsReady(before) && !ready || !cluster.IsReady(before) && ready && startedSlowly(p.Pod, seeds) {
+		p.ailed = true
+	}
+	if !cluster.IsSeed(p.Pod) || cluster.IsBound(before) && cluster.IsSeed(before) {
+		return
+	}
+
+	r.report.Marks++
+	p.successor, p.ailed = cluster.IsBound(before), r.inMaintenance(p.Spec.NodeName)
+	if policy.overrides(p) {
+		return
+	}
+	r.checkSeedCount(policy, p)
+	if seeds.Mode == v1alpha1.SeedAfterReady {
+		r.checkEmptyDisk(policy, p)
+	}
+}
+
+// startedSlowly reports whether a pod that has just turned Ready may have been
+// unready for long enough to hand over. Its timestamps are in whole seconds.
+func startedSlowly(pod *corev1.Pod, seeds *v1alpha1.Seeds) bool {
+	changed := map[corev1.PodConditionType]time.Time{}
+	for _, condition := range pod.Status.Conditions {
+		changed[condition.Type] = condition.LastTransitionTime.Time
+	}
+	return changed[corev1.PodReady].Sub(changed[corev1.PodScheduled]) >= time.Duration(seeds.UnreadySeconds-1)*time.Second
+}
+
+func (r *replay) inMaintenance(name string) bool {
+	node := r.nodes[name]
+	return node == nil || node.Spec.Unschedulable || node.Labels[v1alpha1.LabelMaintenance] == "true"
+}
+
+// overrides reports whether seeds.always may be why a pod is marked.
+func (p *policy) overrides(pod *pod) bool {
+	for spec := range p.specsFor(pod) {
+		if spec.Seeds != nil && slices.Contains(spec.Seeds.Always, v1alpha1.PodName(pod.Name)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *replay) checkSeedCount(policy *policy, p *pod) {
+	limit := 0
+	for spec := range policy.specsFor(p) {
+		if spec.Seeds != nil {
+			limit = max(limit, int(spec.Seeds.PerGroup))
+		}
+	}
+	var seeds []string
+	var ailing, successors int
+	for _, other := range policy.pods {
+		if !cluster.IsBound(other.Pod) || !cluster.IsSeed(other.Pod) || groupOf(other.Pod) != groupOf(p.Pod) || policy.overrides(other) {
+			continue
+		}
+		seeds = append(seeds, other.Name)
+		if other.ailed || other.DeletionTimestamp != nil || !cluster.IsReady(other.Pod) {
+			ailing++
+		}
+		if other.successor {
+			successors++
+		}
+	}
+	// A hand-over is one seed with cause to go, and one marked to replace it.
+	if handOvers := min(ailing, successors); len(seeds)-handOvers > limit {
+		slices.Sort(seeds)
+		r.violate(TooManySeeds, p, "makes %v the seeds of %s, with perGroup %d and %d hand-overs", seeds, groupOf(p.Pod), limit, handOvers)
+	}
+}
+
+// checkEmptyDisk lets a pod be marked on an empty disk only as the one founder.
+func (r *replay) checkEmptyDisk(policy *policy, p *pod) {
+	disk := r.claims[claimOf(p.Pod)]
+	if disk == nil || disk.hasData {
+		return
+	}
+	if survivor := r.survivor(policy); survivor != "" {
+		r.violate(EmptySeed, p, "is marked on an empty disk while %s has data", survivor)
+		return
+	}
+	if first := policy.founder; first != nil && first != disk && r.claims[first.Name] == first {
+		r.violate(TwoFounders, p, "founds while the founder's claim %s survives", first.Name)
+	}
+	if policy.founder != disk {
+		r.report.Foundings++
+	}
+	policy.founder = disk
+}
+
+// survivor names a member whose data a scheduler can know of. No scheduler can
+// know of a pod that turned Ready and went again while none was leading.
+func (r *replay) survivor(policy *policy) string {
+	for _, p := range policy.pods {
+		if cluster.IsReady(p.Pod) && r.claims[claimOf(p.Pod)] != nil {
+			return p.Name
+		}
+	}
+	for name, m := range policy.members {
+		if c := r.claims[m.claim]; c != nil && c.hasData && recordsData(c.PersistentVolumeClaim) {
+			return name
+		}
+	}
+	return ""
+}
+
+func recordsData(claim *corev1.PersistentVolumeClaim) bool {
+	return claim.Annotations[v1alpha1.AnnotationWasReady] == string(v1alpha1.WasReadyTrue)
+}
