@@ -1,0 +1,140 @@
+package kubectl
+
+import (
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+func TestPlanText(t *testing.T) {
+	sets := func(replicas int32) []appsv1.StatefulSet { return []appsv1.StatefulSet{setDB(replicas)} }
+	tainted := nodes("a1")
+	tainted[0].Spec.Taints = []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule}}
+	for _, tc := range []struct {
+		name, policy string
+		world        *world
+		want         string
+	}{{
+		name:   "a new set is dealt, and the member past the caps waits",
+		policy: "spec: {groups: [{name: r1, numInstances: 1, zones: [a]}, {name: r2, numInstances: 1, zones: [b]}]}",
+		world:  &world{nodes: nodes("a1", "b1", "b2"), sets: sets(3)},
+		want: `
+ns/db: 1 of 3 members would wait
+Groups: r1 (1 node), r2 (2 nodes)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     -        Joins
+db-1    r2     -        Joins
+db-2    -      -        Waits
+
+Waiting:
+  db-2: every group is full (numInstances r1: 1, r2: 1)
+`,
+	}, {
+		name:   "members that are placed hold their hosts against the next",
+		policy: "spec: {groups: [{name: r1}, {name: r2}]}",
+		world:  &world{nodes: nodes("a1"), sets: sets(2)},
+		want: `
+ns/db: 1 of 2 members would wait
+Groups: r1 (1 node), r2 (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     -        Joins
+db-1    r2     -        Waits
+
+Waiting:
+  db-1: group "r2" has no node for it: node(s) are in a kubernetes.io/hostname domain held by group "r1"
+`,
+	}, {
+		name:   "a group that is pointed away from a running member's disk strands it",
+		policy: "spec: {groups: [{name: r1, zones: [a]}, {name: r2, zones: [c]}]}",
+		world: (&world{
+			nodes: nodes("a1", "b1", "c1"), sets: sets(2), pods: []corev1.Pod{pod(0, running("a1", "r1")), pod(1, running("b1", "r2"))},
+		}).withDisks("a", "b"),
+		want: `
+ns/db: 1 of 2 members would be stranded, and 0 would wait
+Groups: r1 (1 node), r2 (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     a1       Stays
+db-1    r2     b1       Stranded
+
+Stranded, now or at the next restart:
+  db-1: no node of group "r2" can mount claim data-db-1
+`,
+	}, {
+		name:   "pods and disks that fit several groups deserve assignments",
+		policy: "spec: {groups: [{name: r1}, {name: r2}]}",
+		world: (&world{
+			nodes: nodes("a1", "a2"), sets: sets(2), pods: []corev1.Pod{pod(0, running("a1", ""), unlabelled)},
+		}).withDisks("a", "a"),
+		want: `
+ns/db: every member would have a place (2 members)
+Groups: r1 (2 nodes), r2 (2 nodes)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     a1       Adopted
+db-1    r2     -        Returns
+
+These fit several groups. If their data has a rack, put it in spec.assignments:
+  db-0: "r1"  # fits r1, r2
+  db-1: "r2"  # fits r1, r2
+`,
+	}, {
+		name:   "an assignment moves a member, and a scale-down drops one",
+		policy: "spec: {assignments: {db-0: b}}",
+		world:  &world{nodes: nodes("a1", "b1"), sets: sets(1), pods: []corev1.Pod{pod(0, running("a1", "a")), pod(1, running("b1", "b"))}},
+		want: `
+ns/db: every member would have a place (1 member)
+Groups: a (1 node), b (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    b      a1       Moves from a
+db-1    b      b1       Unwanted
+`,
+	}, {
+		name:   "a taint keeps a member waiting",
+		policy: "spec: {groups: [{name: r1}]}",
+		world:  &world{nodes: tainted, sets: sets(1)},
+		want: `
+ns/db: 1 of 1 member would wait
+Groups: r1 (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     -        Waits
+
+Waiting:
+  db-0: group "r1" has no node for it: node(s) have the taint dedicated
+`,
+	}, {
+		name:   "the policy's tolerations count",
+		policy: "spec: {nodePlacement: {tolerations: [{key: dedicated, operator: Exists}]}}",
+		world:  &world{nodes: tainted, sets: sets(1)},
+		want: `
+ns/db: every member would have a place (1 member)
+Groups: a (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    a      -        Joins
+
+Warnings:
+  this assumes that the scheduler's allowedTolerationKeys allows nodePlacement.tolerations
+`,
+	}, {
+		name:   "a mistyped zone shows before there is a member",
+		policy: "spec: {groups: [{name: r1, zones: [x]}]}",
+		world:  &world{nodes: nodes("a1")},
+		want: `
+ns/db: no pod or StatefulSet names it; add one to the files, or use --adopt
+Groups: r1 (0 nodes)
+
+Warnings:
+  group "r1" covers no node: it asks for topology.kubernetes.io/zone in (x), and the nodes have a
+`,
+	}} {
+		t.Run(tc.name, func(t *testing.T) {
+			wantOutput(t, "", []*planReport{rehearse(policyDB(t, tc.policy), tc.world)}, tc.want)
+		})
+	}
+}

@@ -1,0 +1,127 @@
+package kubectl
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+func TestStatusText(t *testing.T) {
+	for _, tc := range []struct {
+		name, policy string
+		pods         []corev1.Pod
+		want         string
+	}{{
+		name:   "groups come in policy order, and a branch is named once",
+		policy: "status: {groups: [{name: west}, {name: east}]}",
+		pods: []corev1.Pod{
+			pod(10, running("a1", "west")), pod(1, running("c1", "east"), seed),
+			pod(2, running("a1", "west"), seed), pod(3, running("b1", "west")), pod(4, running("a2", "west")),
+		},
+		want: `
+ns/db is healthy: 5 of 5 pods Ready in 2 groups, 2 seeds, 0 waiting
+
+GROUP  ZONE  NODE  POD    STATE  SEED
+west   a     a1    db-2   Ready  seed
+                   db-10  Ready
+             a2    db-4   Ready
+       b     b1    db-3   Ready
+east   c     c1    db-1   Ready  seed
+`,
+	}, {
+		name: "every state, with each reason once and no trust in an unbound pod's labels",
+		policy: `status:
+  groups: [{name: a}, {name: b}]
+  members: [{name: db-2, group: a}, {name: db-5, group: a}]
+  conditions:
+  - {type: Placed, status: "False", reason: MembersWaiting, message: three wait}
+  - {type: Isolated, status: "True"}`,
+		pods: []corev1.Pod{
+			pod(0, running("a1", "a"), unready), pod(1, running("a1", "a"), terminating),
+			pod(2, waiting("no room"), seed), pod(3, waiting("no room")), pod(4), pod(5, running("a1", "a"), failed),
+		},
+		want: `
+ns/db needs attention: 0 of 5 pods Ready in 2 groups, 0 seeds, 3 waiting, 1 absent
+  Placed is False (MembersWaiting): three wait
+
+GROUP  ZONE  NODE  POD   STATE        SEED
+a      a     a1    db-0  Unready
+                   db-1  Terminating
+       -     -     db-2  Waiting
+                   db-5  Absent
+b      -     -     -     No members
+-      -     -     db-3  Waiting
+                   db-4  Waiting
+
+Waiting:
+  db-2, db-3: no room
+  db-4: scheduler "bulkhead" has not tried it yet
+`,
+	}, {
+		name:   "a stale status is not healthy",
+		policy: "metadata: {generation: 2}\nstatus: {observedGeneration: 1}",
+		want: `
+ns/db needs attention: no pod names it
+  The scheduler has not reported on the current spec. Is it running?
+`,
+	}, {
+		name:   "pods that name a missing policy are shown, with control characters escaped",
+		policy: "metadata: {name: other}",
+		pods:   []corev1.Pod{pod(0, waiting("a\x1b[2J\nb\u202e\u009b\tc"))},
+		want: `
+ns/db needs attention: 0 of 1 pod Ready in 0 groups, 0 seeds, 1 waiting
+  Pods name this policy, but it does not exist.
+
+GROUP  ZONE  NODE  POD   STATE    SEED
+-      -     -     db-0  Waiting
+
+Waiting:
+  db-0: a\x1b[2J\nb\u202e\u009b\tc
+
+ns/other is healthy: no pod names it
+`,
+	}, {
+		name:   "a policy from a profile shows its workload's unlabelled pods",
+		policy: "metadata: {name: statefulset-db, ownerReferences: [{kind: StatefulSet, name: db}]}",
+		pods:   []corev1.Pod{pod(0, unlabelled, waiting("no room"))},
+		want: `
+ns/statefulset-db needs attention: 0 of 1 pod Ready in 0 groups, 0 seeds, 1 waiting
+
+GROUP  ZONE  NODE  POD   STATE    SEED
+-      -     -     db-0  Waiting
+
+Waiting:
+  db-0: no room
+`,
+	}} {
+		t.Run(tc.name, func(t *testing.T) {
+			wantOutput(t, "", statusReports([]v1alpha1.IsolationPolicy{*policyDB(t, tc.policy)}, tc.pods), tc.want)
+		})
+	}
+}
+
+func TestStatusForScripts(t *testing.T) {
+	policy := policyDB(t, "status: {groups: [{name: a, nodes: 1}]}")
+	wantOutput(t, "yaml", statusReports([]v1alpha1.IsolationPolicy{*policy}, []corev1.Pod{pod(0, running("a1", "a"), seed)}), `
+policies:
+- groups:
+  - members: 0
+    name: a
+    nodes: 1
+    ready: 0
+    settled: 0
+  healthy: true
+  members:
+  - group: a
+    name: db-0
+    node: a1
+    seed: true
+    state: Ready
+    zone: a
+  name: db
+  namespace: ns
+`)
+	wantOutput(t, "json", statusReports(nil, nil), "\n{\n  \"policies\": []\n}\n")
+}
