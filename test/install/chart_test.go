@@ -1,0 +1,128 @@
+package install
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"bulkhead.dev/bulkhead/test/cluster"
+	"bulkhead.dev/bulkhead/test/helm"
+)
+
+func installYAML(t *testing.T) helm.Objects {
+	t.Helper()
+	manifest, err := installed.Manifest("manifests/install.yaml")
+	must(t, err)
+	return helm.Parse(t, manifest)
+}
+
+func TestChartPassesLint(t *testing.T) {
+	_, err := chart.Run(t, "lint", "--strict", "--kube-version=1.34.0", helm.Image, helm.Chart)
+	must(t, err)
+}
+
+func TestInstallYAMLIsTheChartAndANamespace(t *testing.T) {
+	got := installYAML(t)
+	delete(got, "Namespace/"+cluster.SchedulerNamespace)
+	if diff := cmp.Diff(chart.Render(t), got); diff != "" {
+		t.Errorf("run `make generate` (-chart +install.yaml):\n%s", diff)
+	}
+}
+
+func TestKustomizationBuildsInstallYAML(t *testing.T) {
+	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), installed.Root()+"/manifests")
+	must(t, err)
+	manifest, err := built.AsYaml()
+	must(t, err)
+	if diff := cmp.Diff(installYAML(t), helm.Parse(t, manifest)); diff != "" {
+		t.Errorf("(-install.yaml +kustomize):\n%s", diff)
+	}
+}
+
+func TestValuesReachTheManifests(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	for _, tc := range []struct{ flag, object, want string }{
+		{"--set=image.tag=v1", "Deployment/bulkhead", `/bulkhead-scheduler:v1"`},
+		{"--set=image.tag=v1,image.digest=" + digest, "Deployment/bulkhead", "/bulkhead-scheduler@" + digest},
+		{"--set=extraArgs={-v=4}", "Deployment/bulkhead", `"-v=4"`},
+		{"--set=nodeSelector.pool=infra", "Deployment/bulkhead", `"pool":"infra"`},
+		{"--set=tolerations[0].operator=Exists", "Deployment/bulkhead", `"tolerations":[{"operator":"Exists"}]`},
+		{"--set=isolationGroups.allowedTolerationKeys={db}", "ConfigMap/bulkhead", `allowedTolerationKeys:\n      - db`},
+		{"--set=extraProfiles[0].schedulerName=second", "ConfigMap/bulkhead", `schedulerName: bulkhead\n- schedulerName: second`},
+		{"--set=config.clientConnection.qps=321", "ConfigMap/bulkhead", "qps: 321"},
+		{"--namespace=infra", "ConfigMap/bulkhead", "resourceNamespace: infra"},
+		{"--namespace=infra", "ValidatingAdmissionPolicy/bulkhead-pod-writes", "system:serviceaccount:infra:bulkhead"},
+		{"--set=serviceMonitor.enabled=true", "ServiceMonitor/bulkhead", `"port":"https"`},
+		{"--set=prometheusRule.enabled=true", "PrometheusRule/bulkhead", `"alert":"BulkheadMembersWaiting"`},
+	} {
+		t.Run(tc.flag, func(t *testing.T) {
+			object := chart.Render(t, tc.flag)[tc.object]
+			if object == nil {
+				t.Fatalf("there is no %s", tc.object)
+			}
+			got, err := object.MarshalJSON()
+			must(t, err)
+			if !strings.Contains(string(got), tc.want) {
+				t.Errorf("%s lacks %s:\n%s", tc.object, tc.want, got)
+			}
+		})
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for _, tc := range []struct{ flag, want string }{
+		{"--set=image.repository=", "no image is published"},
+		{"--set=image.repository=example.com/a:v1", "/image/repository"},
+		{"--set=replica=3", "replica"},
+		{"--set=replicas=-1", "/replicas"},
+		{"--set=isolationGroups.allowedTolerations={a}", "allowedTolerations"},
+		{"--set=config.leaderElection.leaderElect=false", "leaderElect"},
+		{"--set=extraArgs={--leader-elect=false}", "extraArgs cannot hold --leader-elect=false"},
+		{"--set=config.profiles[0].schedulerName=a,isolationGroups.allowedTolerationKeys={a}", "which config.profiles replaces"},
+		{"--kube-version=1.33.9", "requires kubeVersion"},
+	} {
+		t.Run(tc.flag, func(t *testing.T) {
+			_, err := chart.Template(t, tc.flag)
+			if err == nil {
+				t.Fatal("the chart rendered")
+			}
+			// The first line repeats the flags.
+			if _, said, _ := strings.Cut(err.Error(), "\n"); !strings.Contains(said, tc.want) {
+				t.Errorf("helm said %q, which lacks %q", said, tc.want)
+			}
+		})
+	}
+}
+
+func TestANewConfigurationRestartsTheScheduler(t *testing.T) {
+	annotations := func(flags ...string) map[string]string {
+		return helm.Get[appsv1.Deployment](t, chart.Render(t, flags...), "Deployment/bulkhead").Spec.Template.Annotations
+	}
+	if before := annotations(); cmp.Equal(before, annotations("--set=config.parallelism=4")) {
+		t.Errorf("the pod's annotations stay %v", before)
+	}
+}
+
+func TestSchedulerPodMeetsRestrictedPodSecurity(t *testing.T) {
+	template := helm.Get[appsv1.Deployment](t, installYAML(t), "Deployment/bulkhead").Spec.Template
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Name = "bulkhead"
+	// No controller here fills in the quota's status, without which it admits nothing.
+	pod.Spec.PriorityClassName = ""
+	create := func() error {
+		_, err := installed.Client.CoreV1().Pods(cluster.SchedulerNamespace).Create(t.Context(), pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		return err
+	}
+	must(t, create())
+
+	pod.Spec.SecurityContext = nil
+	if err := create(); err == nil || !strings.Contains(err.Error(), `PodSecurity "restricted`) {
+		t.Errorf("a pod with no security context got %v, so the namespace does not enforce the level", err)
+	}
+}
