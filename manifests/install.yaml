@@ -692,22 +692,27 @@ spec:
           rule: self.metadata.name.size() <= 63 && !self.metadata.name.contains('.')
         - fieldPath: .spec.groups
           message: a group with settled members cannot be removed or renamed
-          messageExpression: '''group '' + oldSelf.status.groups.filter(s, s.settled
-            > 0 && !self.spec.groups.exists(g, g.name == s.name))[0].name + '' has
-            settled members and cannot be removed or renamed: move them with spec.assignments
-            first, or point the group at other nodes'''
-          rule: '!has(self.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s,
-            s.settled == 0 || self.spec.groups.exists(g, g.name == s.name) || (has(oldSelf.spec.groups)
-            && !oldSelf.spec.groups.exists(g, g.name == s.name)))'
+          messageExpression: '''group %s has settled members and cannot be removed
+            or renamed: move them with spec.assignments first, or point the group
+            at other nodes''.format([oldSelf.status.groups.filter(s, s.settled > 0
+            && !self.spec.groups.exists(g, g.name == s.name) && (!has(oldSelf.spec.groups)
+            || oldSelf.spec.groups.exists(g, g.name == s.name)))[0].name])'
+          rule: '!has(self.spec.groups) || !has(oldSelf.status) || !has(oldSelf.status.groups)
+            || oldSelf.status.groups.all(s, s.settled == 0 || self.spec.groups.exists(g,
+            g.name == s.name) || (has(oldSelf.spec.groups) && !oldSelf.spec.groups.exists(g,
+            g.name == s.name)))'
         - fieldPath: .spec.groups
           message: groups with settled members cannot be removed
-          rule: has(self.spec.groups) || !has(oldSelf.spec.groups) || oldSelf.?status.?groups.orValue([]).all(s,
-            s.settled == 0)
+          rule: has(self.spec.groups) || !has(oldSelf.spec.groups) || !has(oldSelf.status)
+            || !has(oldSelf.status.groups) || oldSelf.status.groups.all(s, s.settled
+            == 0)
         - fieldPath: .spec.groupBy
           message: cannot change while the groups it found have settled members
-          rule: has(self.spec.groups) || has(oldSelf.spec.groups) || self.spec.?groupBy.orValue('topology.kubernetes.io/zone')
-            == oldSelf.spec.?groupBy.orValue('topology.kubernetes.io/zone') || oldSelf.?status.?groups.orValue([]).all(s,
-            s.settled == 0)
+          rule: 'has(self.spec.groups) || has(oldSelf.spec.groups) || (has(self.spec.groupBy)
+            ? self.spec.groupBy : ''topology.kubernetes.io/zone'') == (has(oldSelf.spec.groupBy)
+            ? oldSelf.spec.groupBy : ''topology.kubernetes.io/zone'') || !has(oldSelf.status)
+            || !has(oldSelf.status.groups) || oldSelf.status.groups.all(s, s.settled
+            == 0)'
     served: true
     storage: true
     subresources:
