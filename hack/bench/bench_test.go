@@ -1,0 +1,130 @@
+package main
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+func TestSmokeRun(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the benchmark reads /proc")
+	}
+	profiles := t.TempDir()
+	o, err := parseFlags([]string{"-workloads=small,idle", "-shrink=100", "-rounds=1", "-idle=2s", "-cpuprofile", profiles}, t.Output())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if err := run(t.Context(), o, &out, log.New(t.Output(), "", log.Ltime)); err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range []string{
+		`\| Bulkhead \| [1-9]`,
+		// The stock scheduler only binds, which calibrates the count of writes.
+		`\| stock, default profile \| [1-9].* \| 1\.00 \| [1-9]\d+ \|`,
+		`\| writes, the Lease aside \| 0 \| 0 \| met`,
+		`\| recomputations \| 0 \| 0 \| met`,
+	} {
+		if !regexp.MustCompile(row).MatchString(out.String()) {
+			t.Errorf("no row matches %s in:\n%s", row, &out)
+		}
+	}
+	profile, err := os.Open(filepath.Join(profiles, "small.pprof"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer profile.Close()
+	if _, err := gzip.NewReader(profile); err != nil {
+		t.Errorf("the profile is not in pprof's format: %v", err)
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	for flag, want := range map[string]string{"-workloads=huge": "choose from small,idle,large,aliased,plain", "-rounds=0": "must be positive"} {
+		if _, err := parseFlags([]string{flag}, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", flag, err, want)
+		}
+	}
+}
+
+func TestCheckFindsMisplacement(t *testing.T) {
+	const zone = corev1.LabelTopologyZone
+	for _, test := range []struct {
+		name       string
+		constraint constraint
+		spoil      func(cluster.Pods)
+		want       string
+	}{
+		{"all is well", zoneGroups, func(cluster.Pods) {}, ""},
+		{"a pod waits", unconstrained, func(p cluster.Pods) { p["db-0"].Spec.NodeName = "" }, "5 pods are bound"},
+		{"a pod with no policy has a group", unconstrained, func(p cluster.Pods) { p["db-0"].Labels[v1alpha1.LabelGroup] = "g" }, "has the group"},
+		{"a zone has too many", zoneSpread, func(p cluster.Pods) { p["db-0"].Spec.NodeName = nodeName(1) }, "uneven"},
+		{"two pods share a host", hostAntiAffinity, func(p cluster.Pods) { p["db-0"].Spec.NodeName = nodeName(1) }, "share node-0001"},
+		{"a member lacks its zone", zoneGroups, func(p cluster.Pods) { delete(p["db-0"].Labels, zone) }, "with the labels"},
+		{"a member is outside its group", zoneGroups, func(p cluster.Pods) { p["db-3"].Labels[v1alpha1.LabelGroup] = groupName(zoneName(1)) }, "with the labels"},
+		{"a group has too many", aliasedGroups, func(p cluster.Pods) { p["db-3"].Labels[v1alpha1.LabelGroup] = groupName(zoneName(1)) }, "uneven"},
+		{"a group has two seeds", zoneGroups, func(p cluster.Pods) { p["db-3"].Labels[v1alpha1.LabelSeed] = "true" }, "the seeds are"},
+		{"two groups share a host", aliasedGroups, func(p cluster.Pods) {
+			p["db-3"].Spec.NodeName, p["db-3"].Labels[zone] = nodeName(1), zoneName(1)
+		}, "share node-0001"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			b := backlog{test.constraint, 1, 6}
+			pods, zones := cluster.Pods{}, map[string]string{}
+			for i := range b.replicas {
+				pod := podOf(b.statefulSet("db", "any"), i)
+				pod.Spec.NodeName, zones[nodeName(i)] = nodeName(i), zoneName(i)
+				if b.constraint.hasPolicy() {
+					pod.Labels[zone], pod.Labels[v1alpha1.LabelGroup] = zoneName(i), groupName(zoneName(i))
+					pod.Labels[v1alpha1.LabelSeed] = fmt.Sprint(i < zoneCount)
+				}
+				pods[pod.Name] = pod
+			}
+			test.spoil(pods)
+			if err := b.check(pods, zones); (err == nil) != (test.want == "") || err != nil && !strings.Contains(err.Error(), test.want) {
+				t.Errorf("got %v, want %q", err, test.want)
+			}
+		})
+	}
+}
+
+func TestComparisonReportsMediansAndMisses(t *testing.T) {
+	round := func(rate float64) result {
+		return result{podsPerSecond: rate, cpuPerPod: 2, writesPerPod: 1.25, peakMemory: 100}
+	}
+	var out strings.Builder
+	printComparison(&out, workload{
+		title: "Title", nodes: 5, entrants: []entrant{{name: ours}, {name: peer}},
+		targets: []target{{figure: podsPerSecond, against: peer, atLeast: 2.5}, {figure: writesPerPod, atMost: 1.5}},
+	}, map[string]results{ours: {round(900), round(100), round(300)}, peer: {round(100), round(200)}})
+	const want = `
+### Title (5 nodes, 10 other pods)
+
+| Scheduler | pods/s (range) | CPU ms a pod | writes a pod | peak MiB |
+|---|--:|--:|--:|--:|
+| Bulkhead | 300 (100 to 900) | 2.00 | 1.25 | 100 |
+| stock, default profile | 150 (100 to 200) | 2.00 | 1.25 | 100 |
+
+| Bulkhead's | Target | Measured | |
+|---|---|--:|---|
+| pods/s against stock, default profile | at least 2.5x | 2.00x | missed |
+| writes a pod | at most 1.5 | 1.25 | met |
+`
+	if diff := cmp.Diff(want, out.String()); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}

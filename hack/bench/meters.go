@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+// cpuTime returns a process's user and system time so far.
+func cpuTime(pid int) (time.Duration, error) {
+	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	if err != nil {
+		return 0, err
+	}
+	// See proc_pid_stat(5). Linux reports these in hundredths of a second.
+	var user, system time.Duration
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')'):]))
+	_, err = fmt.Sscan(fields[12]+" "+fields[13], &user, &system)
+	return (user + system) * 10 * time.Millisecond, err
+}
+
+// peakMiB returns the most memory that a process has had resident.
+func peakMiB(pid int) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	var kiB float64
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kiB)
+	return kiB / 1024, err
+}
+
+// writes returns the API server's counts of writes, failed ones included, as
+// metrics. A counting proxy would take CPU from the schedulers.
+func (f *fixture) writes(ctx context.Context) (writeCounts, error) {
+	scrape, err := f.Client.Discovery().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	return writeCounts(scrape), err
+}
+
+type writeCounts cluster.Metrics
+
+// to adds up the writes to some resources.
+func (w writeCounts) to(resources ...string) (total float64) {
+	for _, resource := range resources {
+		total += w.matching(fmt.Sprintf("resource=%q", resource))
+	}
+	return total
+}
+
+// apartFrom adds up the writes to all other resources. Reviews store nothing,
+// and come from this command's own requests to a scheduler.
+func (w writeCounts) apartFrom(resources ...string) float64 {
+	return w.matching() - w.to(resources...) - w.to("tokenreviews", "subjectaccessreviews")
+}
+
+func (w writeCounts) matching(labels ...string) (total float64) {
+	for _, verb := range []string{"POST", "PUT", "PATCH", "APPLY", "DELETE"} {
+		n, _ := cluster.Metrics(w).Sum("apiserver_request_total", append(labels, fmt.Sprintf("verb=%q", verb))...)
+		total += n
+	}
+	return total
+}
+
+// waitSteady waits until a reading moves by no more than slack over an interval,
+// and returns it.
+func waitSteady(ctx context.Context, interval time.Duration, slack float64, read func() (float64, error)) (float64, error) {
+	ctx, cancel := context.WithTimeout(ctx, cluster.Patience)
+	defer cancel()
+	last, err := read()
+	for err == nil {
+		select {
+		case <-ctx.Done():
+			return 0, fmt.Errorf("the scheduler is still busy: %w", ctx.Err())
+		case <-time.After(interval):
+		}
+		before := last
+		if last, err = read(); err == nil && last-before <= slack {
+			return last, nil
+		}
+	}
+	return 0, err
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// figure is something that a run measures, named as the report names it.
+type figure string
+
+const (
+	podsPerSecond figure = "pods/s"
+	cpuPerPod     figure = "CPU ms a pod"
+	writesPerPod  figure = "writes a pod"
+	peakMemory    figure = "peak MiB"
+)
+
+type result map[figure]float64
+
+func (r result) String() string {
+	return fmt.Sprintf("%.0f %s, %.2f %s, %.2f %s, %.0f %s",
+		r[podsPerSecond], podsPerSecond, r[cpuPerPod], cpuPerPod, r[writesPerPod], writesPerPod, r[peakMemory], peakMemory)
+}
+
+// results holds one entrant's rounds.
+type results []result
+
+func (rs results) sorted(f figure) []float64 {
+	values := make([]float64, len(rs))
+	for i, r := range rs {
+		values[i] = r[f]
+	}
+	slices.Sort(values)
+	return values
+}
+
+func (rs results) median(f figure) float64 {
+	values := rs.sorted(f)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func (b *bench) printHeader() error {
+	server, err := b.Client.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	processor := runtime.GOARCH
+	info, _ := os.ReadFile("/proc/cpuinfo") // Not every architecture names its model there.
+	if model := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); model != nil {
+		processor = string(model[1])
+	}
+	fmt.Fprintf(b.out, "Kubernetes %s, %s, %d cores of %s shared with the control plane. Rounds: %d. Figures are medians.\n",
+		server.GitVersion, runtime.Version(), runtime.NumCPU(), processor, b.rounds)
+	if b.shrink > 1 {
+		fmt.Fprintf(b.out, "\nThis is a smoke run at 1/%d size, and the targets are for full size.\n", b.shrink)
+	}
+	return nil
+}
+
+func printTitle(out io.Writer, w workload) {
+	fmt.Fprintf(out, "\n### %s (%d nodes, %d other pods)\n\n", w.title, w.nodes, w.nodes*otherPodsPerNode)
+}
+
+func printComparison(out io.Writer, w workload, runs map[string]results) {
+	printTitle(out, w)
+	fmt.Fprintf(out, "| Scheduler | %s (range) | %s | %s | %s |\n|---|--:|--:|--:|--:|\n", podsPerSecond, cpuPerPod, writesPerPod, peakMemory)
+	for _, e := range w.entrants {
+		rs := runs[e.name]
+		rates := rs.sorted(podsPerSecond)
+		fmt.Fprintf(out, "| %s | %.0f (%.0f to %.0f) | %.2f | %.2f | %.0f |\n", e.name,
+			rs.median(podsPerSecond), rates[0], rates[len(rates)-1], rs.median(cpuPerPod), rs.median(writesPerPod), rs.median(peakMemory))
+	}
+
+	fmt.Fprint(out, "\n| Bulkhead's | Target | Measured | |\n|---|---|--:|---|\n")
+	for _, t := range w.targets {
+		subject, value, unit := string(t.figure), runs[ours].median(t.figure), ""
+		if t.against != "" {
+			subject, value, unit = subject+" against "+t.against, value/runs[t.against].median(t.figure), "x"
+		}
+		bound, met := fmt.Sprint("at least ", t.atLeast), value >= t.atLeast
+		if t.atMost > 0 {
+			bound, met = fmt.Sprint("at most ", t.atMost), value <= t.atMost
+		}
+		fmt.Fprintf(out, "| %s | %s%s | %.2f%s | %s |\n", subject, bound, unit, value, unit, verdict(met))
+	}
+}
+
+func printIdle(out io.Writer, w workload, o options, a activity) {
+	printTitle(out, w)
+	fmt.Fprintf(out, "| In %s, with %d node heartbeats | Target | Measured | |\n|---|---|--:|---|\n", time.Duration(o.rounds)*o.idleFor, o.rounds*w.nodes)
+	fmt.Fprintf(out, "| writes, the Lease aside | 0 | %.0f | %s |\n", a.writes, verdict(a.writes == 0))
+	fmt.Fprintf(out, "| recomputations | 0 | %.0f | %s |\n", a.recomputations, verdict(a.recomputations == 0))
+	fmt.Fprintf(out, "| CPU ms | | %d | |\n", a.cpu.Milliseconds())
+}
+
+func verdict(met bool) string {
+	if met {
+		return "met"
+	}
+	return "missed"
+}
