@@ -737,7 +737,11 @@ rules:
 # The ValidatingAdmissionPolicy bulkhead-pod-writes narrows this.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [patch]
+  verbs: [patch, update]
+# A policy that is made from defaultPolicy names its workload as its owner.
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get]
 
 ---
 apiVersion: rbac.authorization.k8s.io/v1

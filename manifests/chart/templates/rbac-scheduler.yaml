@@ -24,7 +24,11 @@ rules:
 # The ValidatingAdmissionPolicy bulkhead-pod-writes narrows this.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [patch]
+  verbs: [patch, update]
+# A policy that is made from defaultPolicy names its workload as its owner.
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get]
 {{- /* The API server keeps the stock roles in step with its own version. */}}
 {{- range $role := list "bulkhead:scheduler" "system:kube-scheduler" "system:volume-scheduler" }}
 ---
