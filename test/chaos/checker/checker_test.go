@@ -165,6 +165,13 @@ func TestFounding(t *testing.T) {
 			h.remove("db-1")
 			h.bind("db-1", "r2", "a2", seed)
 		}},
+		{"a member with data relieves a seed that is down", "", func(h *history) {
+			h.run("db-0", "r1", "a1", seed)
+			h.run("db-1", "r1", "a2")
+			h.remove("db-1")
+			h.change("db-0", unready)
+			h.bind("db-1", "r1", "a2", seed)
+		}},
 		{"a second pod founds while the first is away", checker.TwoFounders, func(h *history) {
 			h.bind("db-0", "r1", "a1", seed)
 			h.remove("db-0")

@@ -17,7 +17,8 @@ func (r *replay) trackSeed(policy *policy, p *pod, before *corev1.Pod) {
 		seeds = &v1alpha1.Seeds{}
 	}
 	ready := cluster.IsReady(p.Pod)
-	if disk := r.claims[claimOf(p.Pod)]; disk != nil && ready {
+	disk := r.claims[claimOf(p.Pod)]
+	if disk != nil && ready {
 		disk.hasData = true
 	}
 	if cluster.IsReady(before) && !ready || !cluster.IsReady(before) && ready && startedSlowly(p.Pod, seeds) {
@@ -28,7 +29,8 @@ func (r *replay) trackSeed(policy *policy, p *pod, before *corev1.Pod) {
 	}
 
 	r.report.Marks++
-	p.successor, p.ailed = cluster.IsBound(before), r.inMaintenance(p.Spec.NodeName)
+	returning := seeds.Mode == v1alpha1.SeedAfterReady && disk != nil && disk.hasData
+	p.successor, p.ailed = cluster.IsBound(before) || returning, r.inMaintenance(p.Spec.NodeName)
 	if policy.overrides(p) {
 		return
 	}

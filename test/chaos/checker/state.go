@@ -47,9 +47,11 @@ type pod struct {
 	// member is nil unless the pod is a StatefulSet's.
 	member *member
 
-	// successor is true if the pod was marked while it ran, and ailed if it
-	// has had cause to hand over since it was marked.
-	successor, ailed bool
+	// successor is true if the pod's mark may be part of a hand-over: it was
+	// marked while it ran, or on returning to its data under AfterReady.
+	successor bool
+	// ailed is true if the pod has had cause to hand over since it was marked.
+	ailed bool
 }
 
 // member is what outlasts the pods of one StatefulSet ordinal.
