@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,19 +25,38 @@ func TestDemoPrintsThePlacementAndLeavesNothing(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 
+	rows, seeds := parseRows(out.String()), 0
 	for ordinal := range 6 {
-		rack := ordinal%3 + 1
-		for example, zone := range map[string]byte{"three-zones": "bcd"[ordinal%3], "one-zone": 'b'} {
-			row := fmt.Sprintf(`(?m)^\s*%s-%d\s+rack%d\s+node-%[4]c\d\s+us-east1-%[4]c\b`, example, ordinal, rack, zone)
-			if !regexp.MustCompile(row).MatchString(out.String()) {
-				t.Errorf("no row matches %s", row)
+		for example, letter := range map[string]byte{"three-zones": "bcd"[ordinal%3], "one-zone": 'b'} {
+			pod := fmt.Sprint(example, "-", ordinal)
+			got, want := rows[pod], fmt.Sprintf("rack%d us-east1-%[2]c node-%[2]c", ordinal%3+1, letter)
+			if !strings.HasPrefix(got, want) {
+				t.Errorf("the row of %s is %q, want it to begin %q", pod, got, want)
 			}
+			seeds += strings.Count(got, "seed")
 		}
+	}
+	if seeds != 6 {
+		t.Errorf("%d rows show a seed, want one for each of six groups", seeds)
 	}
 	if t.Failed() {
 		t.Log(&out)
 	}
 	wantNothingLeft(t, temp)
+}
+
+// parseRows returns each Ready pod's "group zone node seed". The tables leave
+// out a cell that repeats the one above.
+func parseRows(text string) map[string]string {
+	rows, place := map[string]string{}, make([]string, 3)
+	for line := range strings.Lines(text) {
+		cells := strings.Fields(line)
+		if pod := slices.Index(cells, "Ready") - 1; pod >= 0 && pod <= len(place) {
+			copy(place[len(place)-pod:], cells[:pod])
+			rows[cells[pod]] = strings.Join(slices.Concat(place, cells[pod+2:]), " ")
+		}
+	}
+	return rows
 }
 
 func TestSandboxServesUntilInterrupted(t *testing.T) {
