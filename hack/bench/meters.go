@@ -17,10 +17,10 @@ func cpuTime(pid int) (time.Duration, error) {
 		return 0, err
 	}
 	// See proc_pid_stat(5). Linux reports these in hundredths of a second.
-	var user, system time.Duration
+	var user, system int64
 	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')'):]))
 	_, err = fmt.Sscan(fields[12]+" "+fields[13], &user, &system)
-	return (user + system) * 10 * time.Millisecond, err
+	return time.Duration(user+system) * 10 * time.Millisecond, err
 }
 
 // peakMiB returns the most memory that a process has had resident.
