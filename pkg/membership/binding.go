@@ -108,7 +108,7 @@ func (a *Attempt) label(ctx context.Context, binder Binder, seed bool) error {
 
 	labels := maps.Clone(r.labels)
 	labels[v1alpha1.LabelSeed] = seedValue(seed)
-	patch := mergePatch{Metadata: patchMetadata{UID: a.pod.UID, Labels: labels}, Spec: &stillUnbound{}}
+	patch := mergePatch{Metadata: patchMetadata{UID: a.pod.UID, Labels: labels}, Spec: &unboundSpec{}}
 	if _, err := x.patchPod(ctx, binder.Client, a.pod.Namespace, a.pod.Name, patch); err != nil {
 		return fmt.Errorf("labelling the pod: %w", err)
 	}

@@ -98,7 +98,7 @@ func (x *Index) putClaim(claim *corev1.PersistentVolumeClaim) {
 
 func (x *Index) dropClaim(claim *corev1.PersistentVolumeClaim) { x.replaceClaim(claim, nil) }
 
-// observeClaim is ObservePod for a claim.
+// observeClaim is observePod for a claim.
 func (x *Index) observeClaim(claim *corev1.PersistentVolumeClaim) {
 	x.mu.Lock()
 	defer x.mu.Unlock()

@@ -3,6 +3,7 @@ package membership
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -37,10 +38,10 @@ func seedValue(marked bool) *string {
 	return nil
 }
 
-// mergePatch is a JSON merge patch of an object's labels or annotations.
+// mergePatch is a JSON merge patch of a pod or a claim.
 type mergePatch struct {
 	Metadata patchMetadata `json:"metadata"`
-	Spec     *stillUnbound `json:"spec,omitempty"`
+	Spec     *unboundSpec  `json:"spec,omitempty"`
 }
 
 type patchMetadata struct {
@@ -52,10 +53,16 @@ type patchMetadata struct {
 	Annotations     map[string]string `json:"annotations,omitempty"`
 }
 
-// stillUnbound clears the node name, which the API server allows only if the
-// pod has none. A running pod is thus never relabelled by a late attempt.
-type stillUnbound struct {
+// unboundSpec patches a pod that must still be unbound.
+type unboundSpec struct {
+	// NodeName is always null, which the API server allows only if the pod has
+	// no node. A running pod is thus never relabelled by a late attempt.
 	NodeName *string `json:"nodeName"`
+
+	NodeSelector    map[string]string          `json:"nodeSelector,omitempty"`
+	Affinity        *corev1.Affinity           `json:"affinity,omitempty"`
+	Tolerations     []corev1.Toleration        `json:"tolerations,omitempty"`
+	SchedulingGates []corev1.PodSchedulingGate `json:"schedulingGates,omitzero"`
 }
 
 // unchanged returns the precondition that the object is as it was read.
@@ -72,6 +79,25 @@ func (x *Index) patchPod(ctx context.Context, client kubernetes.Interface, names
 	if err != nil {
 		return nil, err
 	}
-	x.ObservePod(pod)
+	x.observePod(pod)
 	return pod, nil
+}
+
+// Tolerate appends tolerations to an unbound pod.
+func (x *Index) Tolerate(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, tolerations []corev1.Toleration) error {
+	patch := mergePatch{Metadata: unchanged(pod), Spec: &unboundSpec{Tolerations: slices.Concat(pod.Spec.Tolerations, tolerations)}}
+	_, err := x.patchPod(ctx, client, pod.Namespace, pod.Name, patch)
+	return err
+}
+
+// Ungate writes a pod that Plan.Ungate returned, in one update.
+func (x *Index) Ungate(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) error {
+	patch := mergePatch{Metadata: unchanged(pod), Spec: &unboundSpec{
+		NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity, Tolerations: pod.Spec.Tolerations,
+		SchedulingGates: append([]corev1.PodSchedulingGate{}, pod.Spec.SchedulingGates...),
+	}}
+	patch.Metadata.Labels = podLabels{v1alpha1.LabelRequestedGroup: new(pod.Labels[v1alpha1.LabelRequestedGroup])}
+	patch.Metadata.Annotations = map[string]string{v1alpha1.AnnotationAssigned: pod.Annotations[v1alpha1.AnnotationAssigned]}
+	_, err := x.patchPod(ctx, client, pod.Namespace, pod.Name, patch)
+	return err
 }

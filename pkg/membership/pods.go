@@ -168,9 +168,9 @@ func (x *Index) notifyPod(ns *namespace, e *podEntry, notify func(*policy)) {
 	}
 }
 
-// ObservePod applies a version of a pod that a request returned, ahead of the
+// observePod applies a version of a pod that a request returned, ahead of the
 // informer. It never adds a pod, since its deletion may already have been seen.
-func (x *Index) ObservePod(pod *corev1.Pod) {
+func (x *Index) observePod(pod *corev1.Pod) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.entry(pod) != nil {
@@ -182,7 +182,7 @@ func (x *Index) ObservePod(pod *corev1.Pod) {
 func (x *Index) reread(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) error {
 	live, err := client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 	if err == nil {
-		x.ObservePod(live)
+		x.observePod(live)
 	}
 	if apierrors.IsNotFound(err) {
 		return nil

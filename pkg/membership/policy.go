@@ -18,6 +18,8 @@ type storedPolicy struct {
 	*v1alpha1.IsolationPolicy
 	// invalid is why the policy cannot be read. Its spec is then empty.
 	invalid error
+	// groups holds the stored roster's groups by member.
+	groups map[string]string
 }
 
 func decodePolicy(raw *unstructured.Unstructured) *storedPolicy {
@@ -34,6 +36,10 @@ func decodePolicy(raw *unstructured.Unstructured) *storedPolicy {
 		}
 	}
 	s.ManagedFields = nil
+	s.groups = make(map[string]string, len(s.Status.Members))
+	for _, entry := range s.Status.Members {
+		s.groups[entry.Name] = entry.Group
+	}
 	return s
 }
 

@@ -31,12 +31,11 @@ func (x *Index) AddProfile(schedulerName string, profile Profile) {
 	x.profiles[schedulerName] = profile
 }
 
-// Profile returns the pod's profile, and whether this scheduler has it.
-func (x *Index) Profile(pod *corev1.Pod) (Profile, bool) {
+// Profile returns the pod's profile. Another scheduler's pod is granted nothing.
+func (x *Index) Profile(pod *corev1.Pod) Profile {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	profile, ok := x.profiles[pod.Spec.SchedulerName]
-	return profile, ok
+	return x.profiles[pod.Spec.SchedulerName]
 }
 
 // Refusal says why the profile will not add the tolerations, or returns "".
@@ -55,9 +54,9 @@ func (p Profile) Refusal(tolerations []corev1.Toleration) string {
 	return ""
 }
 
-// defaultName returns the name of a family's default policy, or "" if it is
+// DefaultName returns the name of a family's default policy, or "" if it is
 // neither a StatefulSet nor a Deployment.
-func defaultName(family placement.Workload) string {
+func DefaultName(family placement.Workload) string {
 	prefix := "statefulset-"
 	name, ok := family.StatefulSet()
 	if !ok {
@@ -79,7 +78,7 @@ func defaultName(family placement.Workload) string {
 // default policy keeps its workload after the profile has stopped making them.
 func (x *Index) impliedPolicy(pod *corev1.Pod, family placement.Workload) string {
 	profile, ours := x.profiles[pod.Spec.SchedulerName]
-	name := defaultName(family)
+	name := DefaultName(family)
 	if !ours || name == "" {
 		return ""
 	}
@@ -95,7 +94,7 @@ func ownerOf(policy *storedPolicy) placement.Workload {
 		return ""
 	}
 	if owner := metav1.GetControllerOfNoCopy(policy); owner != nil {
-		if family := placement.Workload(owner.Kind + "/" + owner.Name); defaultName(family) == policy.Name {
+		if family := placement.Workload(owner.Kind + "/" + owner.Name); DefaultName(family) == policy.Name {
 			return family
 		}
 	}

@@ -32,9 +32,7 @@ var ErrStale = errors.New("the policy or a member changed meanwhile")
 
 // holds reports whether the stored roster is known to have the member in the group.
 func (p *policy) holds(name, group string) bool {
-	return !p.uncertain && slices.ContainsFunc(p.stored.Status.Members, func(entry v1alpha1.Member) bool {
-		return entry.Name == name && entry.Group == group
-	})
+	return !p.uncertain && p.stored.groups[name] == group
 }
 
 // settle fixes a lasting member's entry in memory. The next write stores it.
@@ -174,7 +172,7 @@ func (x *Index) StoreGroups(ctx context.Context, key Key, members []*placement.M
 			if now == nil || now.Group != m.Group || now.Wait != "" {
 				return false, ErrStale
 			}
-			write = write || now.Lasting && !p.holds(now.Name, now.Recorded)
+			write = write || now.Lasting && now.Recorded != "" && !p.holds(now.Name, now.Recorded)
 		}
 		return write, nil
 	})

@@ -14,10 +14,10 @@ type View struct {
 	// Policy is nil if it does not exist.
 	Policy *v1alpha1.IsolationPolicy
 	// Plan is nil if the policy is missing or cannot be read. Problem then
-	// says so, and Stranded holds its unbound members.
-	Plan     *placement.Plan
-	Problem  string
-	Stranded []*placement.Pod
+	// says so, and Unplanned holds its members.
+	Plan      *placement.Plan
+	Problem   string
+	Unplanned []*placement.Pod
 	// SeedsBlocked says why no member can safely be a seed, as of the last SyncSeeds.
 	SeedsBlocked string
 }
@@ -43,10 +43,8 @@ func (x *Index) view(p *policy) *View {
 	}
 	v.Problem = p.problem()
 	for _, e := range p.pods {
-		if pod := e.facts(); !pod.Bound() && !pod.Terminating() {
-			v.Stranded = append(v.Stranded, pod)
-		}
+		v.Unplanned = append(v.Unplanned, e.facts())
 	}
-	slices.SortFunc(v.Stranded, func(a, b *placement.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(v.Unplanned, func(a, b *placement.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return v
 }

@@ -1,0 +1,114 @@
+package controller
+
+import (
+	"errors"
+
+	"github.com/prometheus/client_golang/prometheus"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/events"
+
+	"bulkhead.dev/bulkhead/pkg/membership"
+	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/pkg/seeds"
+)
+
+// Reporter emits Bulkhead's events and metrics. No metric has a label for a
+// pod, node or group, so their number is bounded by the number of policies.
+type Reporter struct {
+	events events.EventRecorder
+
+	members, waiting, sharedDomains, seedlessGroups, conditions *prometheus.GaugeVec
+
+	seedChanges, syncErrors *prometheus.CounterVec
+	repairs                 prometheus.Counter
+}
+
+// NewReporter registers the metrics.
+func NewReporter(recorder events.EventRecorder, registry prometheus.Registerer, index *membership.Index) (*Reporter, error) {
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, append([]string{"namespace", "policy"}, labels...))
+	}
+	r := &Reporter{
+		events:         recorder,
+		members:        gauge("bulkhead_members", "Members of the policy, absent and waiting ones included."),
+		waiting:        gauge("bulkhead_members_waiting", "Member pods that cannot be placed."),
+		sharedDomains:  gauge("bulkhead_shared_domains", "Isolation domains that hold members of several groups."),
+		seedlessGroups: gauge("bulkhead_groups_without_seeds", "Groups that have members and no seed, in a policy that has seeds."),
+		conditions:     gauge("bulkhead_policy_condition", "1 if the policy's condition is True, and 0 if not.", "condition"),
+		seedChanges: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "bulkhead_seed_changes_total", Help: "Seed labels written (mark) and removed (unmark).",
+		}, []string{"action"}),
+		syncErrors: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "bulkhead_sync_errors_total", Help: "Controller syncs that failed and will be tried again.",
+		}, []string{"loop"}),
+		repairs: prometheus.NewCounter(prometheus.CounterOpts{
+			Name: "bulkhead_binding_label_repairs_total", Help: "Pods labelled after their bind, because the API server dropped the Binding's labels.",
+		}),
+	}
+	recomputations := prometheus.NewCounterFunc(prometheus.CounterOpts{
+		Name: "bulkhead_policy_recomputations_total", Help: "Times that a policy's members were worked out again after a change.",
+	}, func() float64 { return float64(index.Recomputations()) })
+
+	errs := []error{registry.Register(r.seedChanges), registry.Register(r.syncErrors), registry.Register(r.repairs), registry.Register(recomputations)}
+	for _, g := range r.gauges() {
+		errs = append(errs, registry.Register(g))
+	}
+	return r, errors.Join(errs...)
+}
+
+func (r *Reporter) gauges() []*prometheus.GaugeVec {
+	return []*prometheus.GaugeVec{r.members, r.waiting, r.sharedDomains, r.seedlessGroups, r.conditions}
+}
+
+func (r *Reporter) measure(key membership.Key, h *health) {
+	r.members.WithLabelValues(key.Namespace, key.Name).Set(float64(h.members))
+	r.waiting.WithLabelValues(key.Namespace, key.Name).Set(float64(h.waiting))
+	r.sharedDomains.WithLabelValues(key.Namespace, key.Name).Set(float64(h.sharedDomains))
+	r.seedlessGroups.WithLabelValues(key.Namespace, key.Name).Set(float64(h.seedlessGroups))
+	if len(h.conditions) == 0 {
+		r.conditions.DeletePartialMatch(policyLabels(key))
+	}
+	for _, condition := range h.conditions {
+		value := 0.0
+		if condition.Status == metav1.ConditionTrue {
+			value = 1
+		}
+		r.conditions.WithLabelValues(key.Namespace, key.Name, condition.Type).Set(value)
+	}
+}
+
+func (r *Reporter) forget(key membership.Key) {
+	for _, g := range r.gauges() {
+		g.DeletePartialMatch(policyLabels(key))
+	}
+}
+
+func policyLabels(key membership.Key) prometheus.Labels {
+	return prometheus.Labels{"namespace": key.Namespace, "policy": key.Name}
+}
+
+// SeedChanged reports a mark that was written or removed.
+func (r *Reporter) SeedChanged(change membership.SeedChange) {
+	if change.Marked {
+		r.seedChanges.WithLabelValues("mark").Inc()
+		r.events.Eventf(change.Pod, nil, corev1.EventTypeNormal, "SeedMarked", "MarkSeed", "Marked as a seed of group %q: %s", change.Group, change.Reason)
+		return
+	}
+	r.seedChanges.WithLabelValues("unmark").Inc()
+	reason := "SeedUnmarked"
+	if change.Reason == seeds.ReasonMaintenance || change.Reason == seeds.ReasonTerminating || change.Reason == seeds.ReasonUnready {
+		reason = "SeedHandedOver"
+	}
+	r.events.Eventf(change.Pod, nil, corev1.EventTypeNormal, reason, "UnmarkSeed", "No longer a seed: %s", change.Reason)
+}
+
+func (r *Reporter) adopted(m *placement.Member, repaired bool) {
+	if !repaired {
+		r.events.Eventf(m.Pod.Pod, nil, corev1.EventTypeNormal, "Adopted", "Adopt", "Adopted into group %q where it runs", m.Group)
+		return
+	}
+	r.repairs.Inc()
+	r.events.Eventf(m.Pod.Pod, nil, corev1.EventTypeWarning, "LabelsRepaired", "RepairLabels",
+		"The API server dropped the Binding's labels, so group %q was written after the bind; delete the pod if it read the label at start", m.Group)
+}

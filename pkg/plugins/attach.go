@@ -1,0 +1,76 @@
+package plugins
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
+
+	"bulkhead.dev/bulkhead/pkg/controller"
+	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
+	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
+)
+
+// Attach checks the scheduler's profiles, and has the controller run, until
+// the context ends, once the scheduler leads. Without it no member is placed.
+func (p *Plugins) Attach(ctx context.Context, sched *scheduler.Scheduler) error {
+	if p.controller == nil {
+		return nil
+	}
+	extenderBinds := slices.ContainsFunc(sched.Extenders, fwk.Extender.IsBinder)
+	for name, profile := range sched.Profiles {
+		enabled := profile.ListPlugins()
+		placer := p.placers[name]
+		if err := checkProfile(enabled, placer != nil); err != nil {
+			return fmt.Errorf("profile %q: %w", name, err)
+		}
+		if placer != nil {
+			placer.Attach(!extenderBinds && enabled.Bind.Enabled[0].Name == isolationgroups.Name)
+		}
+	}
+	p.controller.Activate = sched.SchedulingQueue.Activate
+	sched.SchedulingQueue = &leadingQueue{SchedulingQueue: sched.SchedulingQueue, ctx: ctx, controller: p.controller}
+	return nil
+}
+
+// checkProfile refuses a profile that would keep only part of a promise.
+func checkProfile(enabled *config.Plugins, places bool) error {
+	has := func(set config.PluginSet, name string) bool {
+		return slices.ContainsFunc(set.Enabled, func(p config.Plugin) bool { return p.Name == name })
+	}
+	reserves, marks := has(enabled.Reserve, seedmarker.Name), has(enabled.PreBind, seedmarker.Name)
+	switch {
+	case (reserves || marks) && !places:
+		return fmt.Errorf("%s needs %s: add it under plugins.multiPoint.enabled", seedmarker.Name, isolationgroups.Name)
+	case reserves != marks:
+		return fmt.Errorf("%s must run at both reserve and preBind: list it under plugins.multiPoint.enabled", seedmarker.Name)
+	}
+	for _, set := range []config.PluginSet{enabled.PreFilter, enabled.Filter, enabled.Reserve, enabled.PreBind} {
+		if places && !has(set, isolationgroups.Name) {
+			return fmt.Errorf("%s must run at preFilter, filter, reserve and preBind: list it under plugins.multiPoint.enabled", isolationgroups.Name)
+		}
+	}
+	return nil
+}
+
+// leadingQueue is the hook for leadership, which the framework does not give
+// plugins. The queue is run only on the leader, before the first cycle.
+type leadingQueue struct {
+	queue.SchedulingQueue
+	ctx        context.Context
+	controller *controller.Controller
+}
+
+func (q *leadingQueue) Run(logger klog.Logger) {
+	// CatchUp fails only at shutdown, when no cycle will run either.
+	if q.controller.Index.CatchUp(q.ctx) == nil {
+		logger.Info("Leading, and caught up with the API server")
+		go q.controller.Run(q.ctx)
+	}
+	q.SchedulingQueue.Run(logger)
+}

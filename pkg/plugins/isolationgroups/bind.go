@@ -1,0 +1,60 @@
+package isolationgroups
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// Reserve takes the member's place in its group.
+func (*Plugin) Reserve(_ context.Context, cycle fwk.CycleState, _ *corev1.Pod, node string) *fwk.Status {
+	if s := stateOf(cycle); s != nil {
+		if refusal := s.attempt.Reserve(node); refusal != "" {
+			return refuse(refusal)
+		}
+	}
+	return nil
+}
+
+// Unreserve gives the place up.
+func (*Plugin) Unreserve(_ context.Context, cycle fwk.CycleState, _ *corev1.Pod, _ string) {
+	if s := stateOf(cycle); s != nil {
+		s.attempt.Unreserve()
+	}
+}
+
+// PreBindPreFlight skips PreBind where it can, because any PreBind costs a
+// write of the pod's nominated node.
+func (*Plugin) PreBindPreFlight(_ context.Context, cycle fwk.CycleState, _ *corev1.Pod, _ string) (*fwk.PreBindPreFlightResult, *fwk.Status) {
+	if s := stateOf(cycle); s == nil || !s.attempt.NeedsPreparing(s.binder) {
+		return nil, fwk.NewStatus(fwk.Skip)
+	}
+	return nil, nil
+}
+
+// PreBind stores the member's group, and labels the pod unless its Binding will.
+func (*Plugin) PreBind(ctx context.Context, cycle fwk.CycleState, _ *corev1.Pod, _ string) *fwk.Status {
+	if s := stateOf(cycle); s != nil {
+		return fwk.AsStatus(s.attempt.Prepare(ctx, s.binder))
+	}
+	return nil
+}
+
+// Bind binds a member with its labels, in one write. It runs only in a profile
+// that names it before DefaultBinder.
+func (*Plugin) Bind(ctx context.Context, cycle fwk.CycleState, pod *corev1.Pod, node string) *fwk.Status {
+	s := stateOf(cycle)
+	if s == nil || !s.binder.Carries {
+		return fwk.NewStatus(fwk.Skip)
+	}
+	labels, err := s.attempt.BindingLabels(ctx, s.binder)
+	if err != nil {
+		return fwk.AsStatus(err)
+	}
+	return fwk.AsStatus(s.binder.Client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Labels: labels},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
+	}, metav1.CreateOptions{}))
+}
