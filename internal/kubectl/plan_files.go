@@ -67,8 +67,12 @@ func (p *proposal) add(object *unstructured.Unstructured) (err error) {
 		return errors.Join(append(strict, err)...)
 	}
 	set.Spec.Replicas = cmp.Or(set.Spec.Replicas, new(int32(1)))
-	if *set.Spec.Replicas < 0 {
+	switch replicas := *set.Spec.Replicas; {
+	case replicas < 0:
 		return errors.New("spec.replicas is negative")
+	case replicas > v1alpha1.MaxLastingMembers && set.Spec.Template.Labels[v1alpha1.LabelPolicy] != "":
+		// Placement does not look at the ordinals past the limit, so the plan would seem whole.
+		return fmt.Errorf("spec.replicas is past a policy's limit of %d lasting members", v1alpha1.MaxLastingMembers)
 	}
 	p.sets = append(p.sets, set)
 	return nil

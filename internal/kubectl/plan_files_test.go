@@ -39,6 +39,7 @@ func TestReadProposals(t *testing.T) {
 		{name: "a misspelt field of a set", file: setFile + "spec: {replica: 3}", want: `unknown field "spec.replica"`},
 		{name: "a quoted number", file: setFile + `spec: {replicas: "3"}`, want: "spec.replicas of type int32"},
 		{name: "negative replicas", file: setFile + "spec: {replicas: -1}", want: "spec.replicas is negative"},
+		{name: "too many replicas", file: setFile + "spec: {replicas: 1001, template: {metadata: {labels: {bulkhead.dev/policy: p}}}}", want: "limit of 1000"},
 		{name: "no name", file: "{apiVersion: apps/v1, kind: StatefulSet}\n", want: "metadata.name is required"},
 		{name: "broken YAML", file: policyFile + "spec: [", want: "line 4"},
 	} {
