@@ -47,10 +47,10 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"admin", env.Namespace, []string{"list" + policies, "create" + policies, "patch" + policies, "delete" + policies}, writeStatus},
 		{cluster.SchedulerUser, env.Namespace, []string{
 			"watch" + policies, "create" + policies, "update" + policies + "/status",
-			"patch pods", "patch pods/status", "create pods/binding", "patch persistentvolumeclaims",
+			"patch pods", "update pods/status", "create pods/binding", "patch persistentvolumeclaims",
 			"watch statefulsets.apps", "get deployments.apps", "create events.events.k8s.io",
 		}, []string{
-			"update" + policies, "delete" + policies, "create pods", "create pods/exec", "patch pods/ephemeralcontainers",
+			"update" + policies, "delete" + policies, "create pods", "update pods", "create pods/exec", "patch pods/ephemeralcontainers",
 			"get secrets", "patch nodes", "patch statefulsets.apps", "delete persistentvolumeclaims",
 		}},
 		{cluster.SchedulerUser, cluster.SchedulerNamespace, []string{"update leases.coordination.k8s.io bulkhead"}, []string{"update leases.coordination.k8s.io other"}},

@@ -35,7 +35,7 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: A member was bound without its labels, and may have started without a rack.
-      description: The API server dropped a Binding's labels. The leader's log names the pod.
+      description: The API server dropped a Binding's labels. The pod has a LabelsRepaired event.
   - alert: BulkheadSyncFailing
     expr: sum by (loop) (rate(bulkhead_sync_errors_total[5m])) > 0
     for: 15m

@@ -24,7 +24,7 @@ rules:
 # The ValidatingAdmissionPolicy bulkhead-pod-writes narrows this.
 - apiGroups: [""]
   resources: [pods]
-  verbs: [patch, update]
+  verbs: [patch]
 # A policy that is made from defaultPolicy names its workload as its owner.
 - apiGroups: [apps]
   resources: [deployments]
