@@ -1,0 +1,85 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+// serveBindings restarts the API server as one that copies a Binding's labels
+// to the pod, or as one that drops them.
+func (e *env) serveBindings(copies bool) {
+	e.t.Helper()
+	e.Must(shared.RestartAPIServer(e.t.Context(), fmt.Sprint("--feature-gates=PodTopologyLabelsAdmission=", copies)))
+	e.t.Cleanup(func() { e.Must(shared.RestartAPIServer(context.WithoutCancel(e.t.Context()))) })
+}
+
+// labelPatches counts the patches that write a group label from now on.
+func (e *env) labelPatches(scheduler replica) *cluster.Fault {
+	return e.inject(scheduler.proxy, cluster.Rule{Verb: "patch", Resource: "pods", BodyContains: v1alpha1.LabelGroup})
+}
+
+func TestLabelsRideOnTheBindingUntilTheServerDropsThem(t *testing.T) {
+	e := alone(t)
+	e.serveBindings(true)
+	e.AddZones(1, "a", "b")
+	scheduler := e.startReplica()
+	patches := e.labelPatches(scheduler)
+	e.deploy(spec{}, members(1))
+	e.waitReadyCount(1)
+	e.Must(same("patches before the server is trusted", patches.Hits(), 1))
+
+	pods := e.scaleAndWait(10)
+	e.Must(same("patches", patches.Hits(), 1))
+	e.Must(same("zone labels", pods.CountBy(corev1.LabelTopologyZone), counts{"a": 5, "b": 5}))
+	for _, pod := range pods {
+		e.Must(same("group of "+pod.Name+" when bound", groupOf(e.asBound(pod)), pod.Labels[corev1.LabelTopologyZone]))
+	}
+
+	e.serveBindings(false)
+	e.scaleAndWait(11)
+	e.WaitPod("db-10", func(pod *corev1.Pod) error { return same("group", groupOf(pod), "a") })
+	e.waitEvent("db-10", "LabelsRepaired", `"a"`)
+	metrics, err := scheduler.Metrics(t.Context())
+	e.Must(err)
+	repairs, _ := metrics.Sum("bulkhead_binding_label_repairs_total")
+	e.Must(same("repairs", repairs, 1))
+
+	e.history = e.RecordPods()
+	e.scaleAndWait(14)
+	e.wantNeverMixed()
+}
+
+func TestLabelsArePatchedForAServerThatDropsThem(t *testing.T) {
+	e := alone(t)
+	e.serveBindings(false)
+	e.history = e.RecordPods()
+	e.AddZones(1, "a", "b")
+	patches := e.labelPatches(e.startReplica())
+	e.deploy(spec{}, members(1))
+	e.waitReadyCount(1)
+
+	e.scaleAndWait(6)
+	e.wantNeverMixed()
+	e.Must(same("patches", patches.Hits(), 6))
+}
+
+func TestTheSchedulerEmulatesAnOlderServer(t *testing.T) {
+	e := alone(t)
+	e.Must(shared.RestartAPIServer(t.Context(), "--emulated-version=1.34"))
+	t.Cleanup(func() { e.Must(shared.RestartAPIServer(context.WithoutCancel(t.Context()))) })
+	e.AddZones(1, "a", "b")
+	metrics, err := e.startReplica().Metrics(t.Context())
+	e.Must(err)
+	_, emulating := metrics.Sum("version_info", fmt.Sprintf("emulation=%q", version.MajorMinor(1, 34)))
+	e.Must(same("emulating 1.34", emulating, true))
+
+	e.deploy(spec{}, withDisks(2))
+	e.wantGroups(e.WaitBound(2), inOrder("a", "b"))
+}
