@@ -68,7 +68,9 @@ func (e *env) priorityClass() func(*corev1.PodSpec) {
 	classes := shared.Client.SchedulingV1().PriorityClasses()
 	_, err := classes.Create(e.t.Context(), &schedulingv1.PriorityClass{ObjectMeta: metav1.ObjectMeta{Name: e.Namespace}, Value: 1000}, metav1.CreateOptions{})
 	e.Must(err)
-	e.t.Cleanup(func() { e.Must(classes.Delete(context.WithoutCancel(e.t.Context()), e.Namespace, metav1.DeleteOptions{})) })
+	e.t.Cleanup(func() {
+		e.Must(classes.Delete(context.WithoutCancel(e.t.Context()), e.Namespace, metav1.DeleteOptions{}))
+	})
 	return func(pod *corev1.PodSpec) { pod.PriorityClassName = e.Namespace }
 }
 

@@ -73,7 +73,7 @@ func run(m *testing.M) (code int, err error) {
 		return 0, err
 	}
 	if code = m.Run(); code != 0 {
-		fmt.Fprintln(os.Stderr, "the end of the scheduler's log:\n"+shared.scheduler.LogTail())
+		fmt.Fprintln(os.Stderr, "the end of the scheduler's log:\n"+shared.scheduler.LogTail(40))
 	}
 	return code, nil
 }

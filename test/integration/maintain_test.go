@@ -23,7 +23,9 @@ func TestSeedsRideOutARebootWave(t *testing.T) {
 	for _, node := range append(zones["a"], zones["b"]...) {
 		here := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }
 		e.labelNode(node, "lifecycle", "notready")
-		pods := e.WaitPods(func(pods cluster.Pods) error { return same("seeds on the node", seedsIn(pods).Where(here).Names(), nil) })
+		pods := e.WaitPods(func(pods cluster.Pods) error {
+			return same("seeds on the node", seedsIn(pods).Where(here).Names(), nil)
+		})
 		successors, evicted := seedsIn(pods).Names(), pods.Where(here).Names()
 		e.Must(same("pods on the node", len(evicted), 1))
 

@@ -28,11 +28,11 @@ func wantRefusal(t *testing.T, c *cluster.Cluster, config string, phrases ...str
 	ctx, cancel := context.WithTimeout(t.Context(), cluster.Patience)
 	defer cancel()
 	if code, err := scheduler.Wait(ctx); err != nil || code != 1 {
-		t.Fatalf("exit code %d and error %v, want code 1:\n%s", code, err, scheduler.LogTail())
+		t.Fatalf("exit code %d and error %v, want code 1:\n%s", code, err, scheduler.LogTail(40))
 	}
 	for _, phrase := range phrases {
-		if !strings.Contains(scheduler.LogTail(), phrase) {
-			t.Errorf("the log lacks %q:\n%s", phrase, scheduler.LogTail())
+		if !strings.Contains(scheduler.LogTail(40), phrase) {
+			t.Errorf("the log lacks %q:\n%s", phrase, scheduler.LogTail(40))
 		}
 	}
 }
