@@ -1,7 +1,6 @@
 package seeds
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -33,13 +32,20 @@ type candidate struct {
 	tier tier
 	// reason is why it would gain the mark or, if it holds it, lose it.
 	reason Reason
+	// rank orders the candidates of a group. Lower is better.
+	rank   int
 	chosen bool
+	// relieved is true for a seed that keeps its mark until its successor has one.
+	relieved bool
 }
 
 // holds reports whether the pod is a seed now, or is about to start as one.
 func (c *candidate) holds() bool {
 	return c.Stage == Running && c.Marked && c.Group != "" || c.Stage == Promised && c.slot
 }
+
+// serves reports whether the pod runs with the mark.
+func (c *candidate) serves() bool { return c.Stage == Running && c.holds() }
 
 func (c *candidate) change(reason Reason) Change {
 	return Change{Name: c.Name, UID: c.UID, Group: c.Group, Reason: reason}
@@ -52,6 +58,8 @@ type decider struct {
 	candidates []candidate
 	// anyReady is true if a member is Ready and not on its way out.
 	anyReady bool
+	// inGrace is true if a seed is unready, but not yet for too long.
+	inGrace bool
 }
 
 // Decide returns the next step towards the seeds that the policy should have.
@@ -63,9 +71,12 @@ func Decide(in Input) Decision {
 	}
 	for i := range in.Members {
 		if m := &in.Members[i]; m.Stage != Absent {
-			d.candidates = append(d.candidates, candidate{Member: m, slot: slots[m.UID], tier: ineligible, reason: ReasonSeedsOff})
+			slot := slots[m.UID]
+			if slot {
+				delete(slots, m.UID)
+			}
+			d.candidates = append(d.candidates, candidate{Member: m, slot: slot, tier: ineligible, reason: ReasonSeedsOff})
 			d.anyReady = d.anyReady || m.Ready && !m.Terminating
-			delete(slots, m.UID)
 		}
 	}
 	// The informer hides failed pods, so a vanished pod may still have its label.
@@ -93,41 +104,69 @@ func (d *decider) choose() {
 	if d.afterReady() {
 		founder = d.found()
 	}
-	var ranked []*candidate
 	for i := range d.candidates {
-		switch c := &d.candidates[i]; {
+		c := &d.candidates[i]
+		d.inGrace = d.inGrace || c.serves() && c.Data == Whole && !c.Ready && !c.Terminating && d.deadline(c).After(d.Now)
+	}
+	// Every bind asks, so keep each group's few best instead of sorting them all.
+	best, holders := map[string][]*candidate{}, map[string][]*candidate{}
+	for i := range d.candidates {
+		c := &d.candidates[i]
+		switch {
 		case c.Stage == Pending || c.Group == "":
 		case d.always(c.Name):
 			c.chosen, c.reason = true, ReasonAlways
 		case c.holds():
-			c.tier, c.reason = d.rankSeed(c)
-			ranked = append(ranked, c)
+			c.tier, c.reason = d.rankSeed(c, c == founder)
 		default:
 			c.tier, c.reason = d.rankMember(c, c == founder)
-			ranked = append(ranked, c)
+		}
+		if c.tier == ineligible {
+			continue
+		}
+		c.rank = int(c.tier)<<preferenceBits | c.preference()
+		if top := best[c.Group]; len(top) < int(d.Spec.PerGroup) || len(top) > 0 && c.rank < top[len(top)-1].rank {
+			top = insert(top, c)
+			best[c.Group] = top[:min(len(top), int(d.Spec.PerGroup))]
+		}
+		if c.holds() {
+			holders[c.Group] = insert(holders[c.Group], c)
 		}
 	}
-	ranked = slices.DeleteFunc(ranked, func(c *candidate) bool { return c.tier == ineligible })
-	slices.SortStableFunc(ranked, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.tier, b.tier), cmp.Compare(a.preference(), b.preference()))
-	})
-	taken := map[string]int32{}
-	for _, c := range ranked {
-		if taken[c.Group] < d.Spec.PerGroup {
-			taken[c.Group]++
-			c.chosen = true
+	for group, chosen := range best {
+		awaited := 0
+		for _, c := range chosen {
+			if c.chosen = true; !c.serves() {
+				awaited++
+			}
+		}
+		for _, c := range holders[group] {
+			if !c.chosen && awaited > 0 {
+				c.relieved, awaited = true, awaited-1
+			}
 		}
 	}
 	if d.afterReady() {
-		d.dropUnready(ranked)
+		d.dropUnready()
 		d.Decision.Blocked = d.blocked()
 	}
 }
 
+// insert keeps a list in order of rank, then of arrival.
+func insert(list []*candidate, c *candidate) []*candidate {
+	at := len(list)
+	for at > 0 && c.rank < list[at-1].rank {
+		at--
+	}
+	return slices.Insert(list, at, c)
+}
+
+const preferenceBits = 6
+
 // preference orders the candidates of one tier. Lower is better.
 func (c *candidate) preference() int {
 	order := 0
-	for _, worse := range [...]bool{c.Terminating, !c.Ready, c.Maintenance, !c.slot, c.Stage != Promised, c.Stage != Asking} {
+	for _, worse := range [preferenceBits]bool{c.Terminating, !c.Ready, c.Maintenance, !c.slot, c.Stage != Promised, c.Stage != Asking} {
 		order *= 2
 		if worse {
 			order++
@@ -136,8 +175,11 @@ func (c *candidate) preference() int {
 	return order
 }
 
-func (d *decider) rankSeed(c *candidate) (tier, Reason) {
-	if d.afterReady() && c.Data != Whole && !c.Ready && (d.Decision.Founder == nil || d.Decision.Founder.UID != c.UID) {
+func (d *decider) rankSeed(c *candidate, founder bool) (tier, Reason) {
+	// A founder that has started keeps its mark when others join it. One that
+	// has not must still have the right to found.
+	founded := c.Stage == Running && d.Decision.Founder != nil && d.Decision.Founder.UID == c.UID
+	if d.afterReady() && c.Data != Whole && !c.Ready && !founder && !founded {
 		return ineligible, ReasonNeverReady
 	}
 	switch {
@@ -151,13 +193,17 @@ func (d *decider) rankSeed(c *candidate) (tier, Reason) {
 	return healthySeed, ReasonSurplus
 }
 
+func (d *decider) deadline(c *candidate) time.Time {
+	return c.ReadyChanged.Add(time.Duration(d.Spec.UnreadySeconds) * time.Second)
+}
+
 // expired reports whether a seed has been unready for too long, and otherwise
 // notes when it will have been.
 func (d *decider) expired(c *candidate) bool {
 	if c.Ready || c.Stage != Running {
 		return false
 	}
-	deadline := c.ReadyChanged.Add(time.Duration(d.Spec.UnreadySeconds) * time.Second)
+	deadline := d.deadline(c)
 	if !deadline.After(d.Now) {
 		return true
 	}
@@ -179,6 +225,8 @@ func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 	case founder:
 		return unreadyMember, ReasonFounder
 	case d.anyReady || c.Data != Whole:
+	case c.Stage == Running && d.inGrace && !d.deadline(c).After(d.Now):
+		// It would lose the mark again each time that a flapping seed turned Ready.
 	case c.Stage == Running:
 		return unreadyMember, ReasonReturning
 	default:
@@ -189,12 +237,12 @@ func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 
 // dropUnready takes the mark from ailing, unready seeds that have no
 // successor, if a Ready seed is there for new members to find.
-func (d *decider) dropUnready(ranked []*candidate) {
+func (d *decider) dropUnready() {
 	if !slices.ContainsFunc(d.candidates, func(c candidate) bool { return c.chosen && c.holds() && c.Ready && !c.Terminating }) {
 		return
 	}
-	for _, c := range ranked {
-		if c.tier == ailingSeed && !c.Ready {
+	for i := range d.candidates {
+		if c := &d.candidates[i]; c.tier == ailingSeed && !c.Ready {
 			c.chosen = false
 		}
 	}
@@ -202,16 +250,13 @@ func (d *decider) dropUnready(ranked []*candidate) {
 
 // plan turns the choice into writes.
 func (d *decider) plan() {
-	awaited := map[string]bool{}
 	for i := range d.candidates {
-		if c := &d.candidates[i]; c.chosen && (c.Stage != Running || !c.Marked) {
-			awaited[c.Group] = true
+		c := &d.candidates[i]
+		if c.chosen && !c.serves() {
 			d.Decision.Mark = append(d.Decision.Mark, c.change(d.whyMarked(c)))
 		}
-	}
-	for i := range d.candidates {
-		switch c := &d.candidates[i]; {
-		case c.chosen, c.holds() && c.tier != ineligible && awaited[c.Group]:
+		switch {
+		case c.chosen, c.relieved:
 			d.Decision.Slots = append(d.Decision.Slots, v1alpha1.SeedSlot{Name: c.Name, UID: c.UID})
 		case c.holds():
 			d.Decision.Unmark = append(d.Decision.Unmark, c.change(c.reason))

@@ -16,15 +16,14 @@ func (d *decider) found() *candidate {
 		return nil
 	}
 	legacy := d.first(func(m *Member) bool { return m.Data == Unknown }) != nil
+	if legacy && record != nil && !record.Bound && d.member(record.Name).Data != Unknown {
+		record, d.Decision.Founder = nil, nil
+	}
 	var best *candidate
 	for i := range d.candidates {
 		c := &d.candidates[i]
-		eligible := c.Stage != Pending && c.Group != "" && !c.Terminating
-		if record != nil {
-			eligible = eligible && c.Name == record.Name
-		} else if legacy {
-			eligible = eligible && c.Data == Unknown
-		}
+		eligible := c.Stage != Pending && c.Group != "" && !c.Terminating &&
+			(record == nil || c.Name == record.Name) && (!legacy || c.Data == Unknown)
 		// If the record was lost, a pod that has the mark has already founded.
 		if eligible && (best == nil || c.holds() && !best.holds() || c.holds() == best.holds() && c.preference() < best.preference()) {
 			best = c
@@ -45,7 +44,7 @@ func (d *decider) standingFounder() *v1alpha1.Founder {
 		return nil
 	}
 	record := *d.Founder
-	m := d.first(func(m *Member) bool { return m.Name == record.Name })
+	m := d.member(record.Name)
 	if m == nil {
 		return nil
 	}
@@ -65,6 +64,10 @@ func (d *decider) standingFounder() *v1alpha1.Founder {
 func (d *decider) mayFound() bool {
 	return d.Spec.Bootstrap != v1alpha1.BootstrapJoin && !d.OthersReady &&
 		d.first(func(m *Member) bool { return m.Ready || m.Data >= Partial || d.always(m.Name) }) == nil
+}
+
+func (d *decider) member(name string) *Member {
+	return d.first(func(m *Member) bool { return m.Name == name })
 }
 
 func (d *decider) first(match func(*Member) bool) *Member {
@@ -98,6 +101,8 @@ func (d *decider) blocked() string {
 		cause = fmt.Sprintf("%s has data on only some of its claims", partial.Name)
 	case d.Spec.Bootstrap == v1alpha1.BootstrapJoin:
 		cause = "spec.seeds.bootstrap is Join"
+	case d.Decision.Founder != nil && legacy != nil && d.member(d.Decision.Founder.Name).Data != Unknown:
+		cause = fmt.Sprintf("%s has a claim older than the policy, but %s was already the founder", legacy.Name, d.Decision.Founder.Name)
 	case d.Decision.Founder != nil:
 		cause = fmt.Sprintf("the founder, %s, still has its claims and is not running", d.Decision.Founder.Name)
 	case legacy != nil:
