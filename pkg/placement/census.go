@@ -67,6 +67,8 @@ func (p *Plan) census(in *Input) {
 		}
 		if m.Pod == nil && !slices.ContainsFunc(m.refs, func(ref claimRef) bool { return ref.name == claim.Name }) {
 			m.refs = append(slices.Clip(m.refs), claimRef{name: claim.Name, templated: true})
+			// The claims come in any order, and messages that name them must not.
+			slices.SortFunc(m.refs, func(a, b claimRef) int { return cmp.Compare(a.name, b.name) })
 		}
 	}
 
@@ -74,8 +76,13 @@ func (p *Plan) census(in *Input) {
 	p.list()
 }
 
-func (p *Plan) add(m *Member) *Member {
-	m.ordinal = -1
+func (p *Plan) add(member *Member) *Member {
+	if len(p.block) == cap(p.block) {
+		p.block = make([]Member, 0, max(cap(p.Members)-len(p.Members), 1))
+	}
+	p.block = append(p.block, *member)
+	m := &p.block[len(p.block)-1]
+	m.ordinal, m.at, m.domain = -1, -1, -1
 	if _, ok := m.Workload.StatefulSet(); ok {
 		_, m.ordinal = splitOrdinal(m.Name)
 	}

@@ -109,9 +109,6 @@ func VolumeOf(volume *corev1.PersistentVolume) *Volume {
 	return v
 }
 
-// Equal reports whether two volumes have the same reach.
-func (v *Volume) Equal(other *Volume) bool { return v.key == other.key }
-
 // zonalKey also knows CSI drivers' own keys, such as topology.ebs.csi.aws.com/zone.
 func zonalKey(key string) bool {
 	return strings.HasSuffix(key, "zone") || strings.HasSuffix(key, "region")

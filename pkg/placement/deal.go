@@ -8,9 +8,6 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// epsilon absorbs rounding when two sums of fractions are compared.
-const epsilon = 1e-7
-
 type offerKey struct {
 	workload Workload
 	shape    string
@@ -19,13 +16,12 @@ type offerKey struct {
 // deal gives a group to each undecided member: first to those that something
 // holds, then to the rest.
 func (p *Plan) deal(undecided []*Member) {
-	t := newTally()
+	t := p.tally()
+	var last *Member
 	for _, m := range p.Members {
-		t.add(m, m.holder(), 1)
-	}
-	for _, m := range p.Members {
-		if m.Wanted && (m.Pod == nil || m.Pod.Assigned == "") {
+		if p.groupBy != "" && m.Wanted && (m.Pod == nil || m.Pod.Assigned == "") && !m.offeredLike(last) {
 			p.makeOffer(m, t)
+			last = m
 		}
 	}
 
@@ -44,24 +40,13 @@ func (p *Plan) deal(undecided []*Member) {
 	for _, h := range held {
 		p.dealHeld(h, t)
 	}
-	p.fixed = t.clone()
+	p.fixed = t
+	p.dealFree(free)
+}
 
-	// Every workload's last deal stands while another workload is dealt.
-	for _, m := range free {
-		m.free = true
-		if g := named(p.offer(m), m.previous); g != nil && t.hasRoom(m, g) {
-			m.Group = g.Name
-			t.add(m, g.Name, 1)
-		}
-	}
-	for len(free) > 0 {
-		n := 1
-		for n < len(free) && free[n].Workload == free[0].Workload {
-			n++
-		}
-		p.dealFree(free[:n], t)
-		free = free[n:]
-	}
+// offeredLike reports whether other, which may be nil, has the same offer.
+func (m *Member) offeredLike(other *Member) bool {
+	return other != nil && m.Workload == other.Workload && m.shape.key == other.shape.key
 }
 
 // makeOffer works out, once for each workload and shape, the groups that a
@@ -130,7 +115,7 @@ func (p *Plan) within(m *Member, offer []*Group) []*Group {
 		if p.exists(m.pin) {
 			offer = []*Group{p.group(m.pin)}
 		}
-	} else if m.Running() && p.groupBy != "" && len(offer) > 0 {
+	} else if m.Running() && p.groupBy != "" && len(p.discover(m.shape)) <= v1alpha1.MaxGroups {
 		// A taint that came after the pod must not hide its zone.
 		if node := p.Nodes.Get(m.Node); node != nil && NodeValue(node, p.groupBy) != "" {
 			offer = []*Group{p.group(NodeValue(node, p.groupBy))}
@@ -163,8 +148,9 @@ func (p *Plan) dealHeld(h heldMember, t *tally) {
 		}
 	}
 
+	// A disk settles the last deal, which the member may already have run under.
 	g := named(groups, m.previous)
-	if g == nil || !t.hasRoom(m, g) {
+	if g == nil || !m.volumes.provisioned && !t.hasRoom(m, g) {
 		g = t.emptiest(m, groups, true)
 	}
 	// Existing data outranks a cap. A new, empty disk does only if the policy
@@ -177,64 +163,8 @@ func (p *Plan) dealHeld(h heldMember, t *tally) {
 		return
 	}
 	m.Group, m.Recorded, m.Settled = g.Name, g.Name, m.Running() || m.volumes.provisioned
-	t.add(m, g.Name, 1)
+	t.add(m, g.Name)
 	p.occupy(m)
-}
-
-// dealFree deals one workload's free members. The last deal is kept and
-// completed, unless dealing afresh is more even.
-func (p *Plan) dealFree(members []*Member, t *tally) {
-	workload := members[0].Workload
-	weight := func(name string) int {
-		if g := p.group(name); g != nil {
-			return g.weight()
-		}
-		return 1
-	}
-	fill := func() (seated int) {
-		for _, m := range members {
-			if m.Group == "" {
-				if g := t.emptiest(m, p.offer(m), true); g != nil {
-					m.Group = g.Name
-					t.add(m, g.Name, 1)
-				}
-			}
-			if m.Group != "" {
-				seated++
-			}
-		}
-		return seated
-	}
-	regroup := func(m *Member, group string) {
-		t.add(m, m.Group, -1)
-		m.Group = group
-		t.add(m, group, 1)
-	}
-
-	keptSeated := fill()
-	keptCost := t.unevenness(workload, weight)
-	kept := make([]string, len(members))
-	for i, m := range members {
-		kept[i] = m.Group
-		regroup(m, "")
-	}
-	if fill() <= keptSeated && t.unevenness(workload, weight) > keptCost-epsilon {
-		for i, m := range members {
-			regroup(m, kept[i])
-		}
-	}
-
-	for _, m := range members {
-		m.Recorded = m.Group
-		if m.Group != "" {
-			continue
-		}
-		if offer := p.offer(m); len(offer) > 0 {
-			m.Wait = whyFull(offer, true)
-		} else {
-			m.Wait = p.whyNoGroup(m)
-		}
-	}
 }
 
 func whyFull(groups []*Group, every bool) string {

@@ -68,11 +68,3 @@ func (p *Plan) Uneven() []string {
 	}
 	return uneven
 }
-
-func (p *Plan) tally() *tally {
-	t := newTally()
-	for _, m := range p.Members {
-		t.add(m, m.holder(), 1)
-	}
-	return t
-}

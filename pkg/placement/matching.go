@@ -1,75 +1,79 @@
 package placement
 
-// matching is a maximum bipartite matching of needs to domains, grown one need
-// at a time. A need is the list of domains that would meet it.
+// need is met by any one of its domains. It may be added to a matching several times.
+type need struct {
+	domains []int
+	// spent counts the leading domains that are known to be matched.
+	spent int
+}
+
+// matching is a maximum bipartite matching of needs to domains, grown one need at a time.
 type matching struct {
 	// holder holds, by domain, the need that has it, or nil.
-	holder [][]int
+	holder []*need
+	needs  []*need
 }
 
-func newMatching(domains int) *matching { return &matching{holder: make([][]int, domains)} }
+func newMatching(domains int) *matching { return &matching{holder: make([]*need, domains)} }
 
-// add meets one more need, moving others if it must, and reports whether it could.
-func (m *matching) add(need []int) bool {
-	return m.augment(need, newSet(len(m.holder)))
+// add asks for count of the domains, and moves earlier needs to make way.
+func (m *matching) add(domains []int, count int) {
+	n := &need{domains: domains}
+	m.needs = append(m.needs, n)
+	for count > 0 && m.augment(n, map[*need]bool{}) {
+		count--
+	}
 }
 
-func (m *matching) augment(need []int, seen set) bool {
-	for _, domain := range need {
-		if m.holder[domain] == nil {
-			m.holder[domain] = need
+func (m *matching) augment(n *need, seen map[*need]bool) bool {
+	for ; n.spent < len(n.domains); n.spent++ {
+		if domain := n.domains[n.spent]; m.holder[domain] == nil {
+			m.holder[domain] = n
 			return true
 		}
 	}
-	// Marking them all first keeps alike needs from being searched in turn.
-	var next []int
-	for _, domain := range need {
-		if !seen.has(domain) {
-			seen.add(domain)
-			next = append(next, domain)
-		}
-	}
-	for _, domain := range next {
-		if m.augment(m.holder[domain], seen) {
-			m.holder[domain] = need
+	seen[n] = true
+	for _, domain := range n.domains {
+		if other := m.holder[domain]; other != n && !seen[other] && m.augment(other, seen) {
+			m.holder[domain] = n
 			return true
 		}
 	}
 	return false
 }
 
-// essential returns the domains that every maximum matching uses, or nil if
-// there are none. Taking one leaves a need unmet.
+// essential returns the domains that every maximum matching uses. Taking one
+// leaves a need unmet.
 //
-// own is the need, if any, that the taker would meet. If that need cannot be
-// met beside the others, meeting it makes up for the one that goes unmet, so
-// no domain is essential.
+// own holds the domains, if any, in which the taker meets a need of its own.
+// If that need cannot be met beside the others, meeting it makes up for the
+// one that goes unmet, so none of its domains is essential.
 func (m *matching) essential(own []int) set {
 	essential := newSet(len(m.holder))
-	for domain, need := range m.holder {
-		if need != nil {
+	for domain, n := range m.holder {
+		if n != nil {
 			essential.add(domain)
 		}
 	}
-	spare := func(need []int) bool {
-		for _, domain := range need {
-			if !essential.has(domain) {
-				return true
-			}
-		}
-		return false
-	}
+	movable := map[*need]bool{}
 	for changed := true; changed; {
 		changed = false
-		for domain := range essential.all() {
-			if spare(m.holder[domain]) {
-				essential.remove(domain)
-				changed = true
+		for _, n := range m.needs {
+			if movable[n] || essential.hasAll(n.domains) {
+				continue
+			}
+			movable[n], changed = true, true
+			for _, domain := range n.domains {
+				if m.holder[domain] == n {
+					essential.remove(domain)
+				}
 			}
 		}
 	}
-	if essential.empty() || own != nil && !spare(own) {
-		return nil
+	if essential.hasAll(own) {
+		for _, domain := range own {
+			essential.remove(domain)
+		}
 	}
 	return essential
 }

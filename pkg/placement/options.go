@@ -28,6 +28,28 @@ type choice struct {
 	starving set
 	// spreading is true while the group holds less than its fair share of the domains.
 	spreading bool
+	// inDomain and onNode count the group's other members.
+	inDomain, onNode map[int]int
+}
+
+func (p *Plan) newChoice(m *Member, g *Group, room Room) *choice {
+	held := len(p.held[g.Name])
+	c := &choice{
+		Group: g, starving: p.starving(m, g, room), spreading: p.belowShare(g),
+		inDomain: make(map[int]int, held), onNode: make(map[int]int, held),
+	}
+	for _, other := range p.Members {
+		if other == m || other.holder() != g.Name {
+			continue
+		}
+		if other.domain >= 0 {
+			c.inDomain[other.domain]++
+		}
+		if other.at >= 0 {
+			c.onNode[other.at]++
+		}
+	}
+	return c
 }
 
 // Options returns the member's options, or why no node can take it.
@@ -51,7 +73,7 @@ func (p *Plan) Options(m *Member, room Room) (options *Options, wait string) {
 	o.stale = m.Pod != nil && m.Pod.Assigned != "" && m.Pod.Assigned != p.digest(groups[0])
 
 	for _, g := range groups {
-		o.choices = append(o.choices, &choice{Group: g, starving: p.starving(m, g, room), spreading: p.belowShare(g)})
+		o.choices = append(o.choices, p.newChoice(m, g, room))
 	}
 	if wait := o.hopeless(); wait != "" {
 		return nil, wait
@@ -154,13 +176,19 @@ func (o *Options) refusal(c *choice, index int) string {
 		// Existing data outranks isolation.
 		return ""
 	}
-	for _, other := range p.tenants[domain] {
-		if other != m && other.holder() != c.Name {
-			return o.HeldBy(other.holder())
+	if p.occupied.has(domain) && len(p.tenants[domain]) > c.inDomain[domain] {
+		for _, other := range p.tenants[domain] {
+			if other != m && other.holder() != c.Name {
+				return o.HeldBy(other.holder())
+			}
 		}
 	}
+	// Among nominees of equal priority the first wins, or they would bar each other.
+	outranks := m.shape.Priority
 	for _, other := range p.nominees[domain] {
-		if other != m && other.Group != c.Name && other.shape.Priority >= m.shape.Priority {
+		if other == m {
+			outranks++
+		} else if other.Group != c.Name && other.shape.Priority >= outranks {
 			return o.HeldBy(other.Group)
 		}
 	}
@@ -184,18 +212,11 @@ func (o *Options) Cost(node string) int64 {
 	if c == nil {
 		return 2 * digit * digit * digit
 	}
-	var foreign, tier, inDomain, onNode int64
+	var foreign, tier int64
 	if c != o.choices[0] {
 		foreign = 1
 	}
-	for _, other := range o.Plan.tenants[o.Plan.domains.of[index]] {
-		if other != o.Member && other.holder() == c.Name {
-			inDomain++
-			if other.Node == node {
-				onNode++
-			}
-		}
-	}
+	inDomain, onNode := int64(c.inDomain[o.Plan.domains.of[index]]), int64(c.onNode[index])
 	if c.spreading == (inDomain > 0) {
 		tier = 1
 	}

@@ -79,6 +79,8 @@ type Member struct {
 	// previous is the group of the last deal, which is kept if it can be.
 	previous string
 	volumes  volumes
+	// at is the index of Node, or -1. domain is the one that the member holds, or -1.
+	at, domain int
 }
 
 // Running reports whether the member's pod is bound.
@@ -104,8 +106,12 @@ type Plan struct {
 	Bystanders []*Pod
 
 	byName map[string]*Member
+	// block holds the members that census has made, so that they share allocations.
+	block []Member
 	// tenants holds, by domain, the members that are in it or tied to it.
 	tenants map[int][]*Member
+	// occupied holds the domains that have tenants.
+	occupied set
 	// held holds each group's domains.
 	held map[string][]int
 	// nominees holds, by domain, the members that preemption has promised a node.
@@ -121,14 +127,16 @@ func Compute(in Input) *Plan {
 	p := &Plan{
 		Layout:   in.Layout,
 		tenants:  make(map[int][]*Member, len(in.Pods)),
+		occupied: newSet(len(in.Layout.domains.values)),
 		held:     map[string][]int{},
 		nominees: map[int][]*Member{},
 		offers:   map[offerKey][]*Group{},
 	}
 	p.census(&in)
 	var undecided []*Member
+	soleDomains := map[string]int{}
 	for _, m := range p.Members {
-		p.readVolumes(m, &in)
+		p.readVolumes(m, &in, soleDomains)
 		if !p.recall(m, &in) {
 			undecided = append(undecided, m)
 		} else {

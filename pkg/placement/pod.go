@@ -8,6 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -190,8 +191,8 @@ func StatefulSetOf(set *appsv1.StatefulSet) *StatefulSet {
 		s.first = int(set.Spec.Ordinals.Start)
 	}
 	s.end = s.first
-	if set.Spec.Replicas != nil && set.DeletionTimestamp == nil {
-		s.end += int(*set.Spec.Replicas)
+	if set.DeletionTimestamp == nil {
+		s.end += int(ptr.Deref(set.Spec.Replicas, 1))
 	}
 	for ordinal := s.first; ordinal < min(s.end, s.first+v1alpha1.MaxLastingMembers); ordinal++ {
 		s.slots = append(s.slots, s.slot(ordinal))

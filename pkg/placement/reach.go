@@ -25,7 +25,9 @@ type volumes struct {
 	anchored bool
 }
 
-func (p *Plan) readVolumes(m *Member, in *Input) {
+// readVolumes fills in m.volumes. soleDomains remembers soleDomain by reach,
+// because a zone has many nodes and many members.
+func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 	v := &m.volumes
 	_, stateful := m.Workload.StatefulSet()
 	selected, structural := false, false
@@ -67,8 +69,13 @@ func (p *Plan) readVolumes(m *Member, in *Input) {
 	}
 	v.domain = -1
 	if m.Lasting && (selected || structural) {
-		v.domain = p.soleDomain(v.reach)
-		v.anchored = structural && v.domain >= 0
+		domain, known := soleDomains[v.key]
+		if !known {
+			if domain = p.soleDomain(v.reach); domain < 0 || len(p.domains.nodes[domain]) > 1 {
+				soleDomains[v.key] = domain
+			}
+		}
+		v.domain, v.anchored = domain, structural && domain >= 0
 	}
 }
 
@@ -105,14 +112,26 @@ func (p *Plan) home(m *Member) int {
 
 // occupy has a member with a group hold its domain.
 func (p *Plan) occupy(m *Member) {
-	domain, group := p.home(m), m.holder()
+	domain, group := m.volumes.domain, m.holder()
+	if m.Node != "" {
+		at, known := p.Nodes.index[m.Node]
+		if !known {
+			return
+		}
+		m.at, domain = at, p.domains.of[at]
+	}
 	if domain < 0 || group == "" {
 		return
 	}
-	if !slices.ContainsFunc(p.tenants[domain], func(other *Member) bool { return other.holder() == group }) {
+	var tenants []*Member
+	if p.occupied.has(domain) {
+		tenants = p.tenants[domain]
+	}
+	if !slices.ContainsFunc(tenants, func(other *Member) bool { return other.holder() == group }) {
 		p.held[group] = append(p.held[group], domain)
 	}
-	p.tenants[domain] = append(p.tenants[domain], m)
+	m.domain, p.tenants[domain] = domain, append(tenants, m)
+	p.occupied.add(domain)
 }
 
 // holder is the group on whose behalf the member holds a domain.

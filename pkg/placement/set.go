@@ -34,6 +34,24 @@ func (s set) andNot(other set) set {
 	return out
 }
 
+// or returns the union. other may be nil.
+func (s set) or(other set) set {
+	out := slices.Clone(s)
+	for i := range other {
+		out[i] |= other[i]
+	}
+	return out
+}
+
+func (s set) hasAll(indexes []int) bool {
+	for _, i := range indexes {
+		if !s.has(i) {
+			return false
+		}
+	}
+	return true
+}
+
 func (s set) meets(other set) bool {
 	for i := range s {
 		if s[i]&other[i] != 0 {

@@ -2,57 +2,31 @@ package placement
 
 import "slices"
 
-// demand is the free domains that some alike members of one group need.
-type demand struct {
-	group *Group
-	// sample stands for the members, which share a workload and a reach.
-	sample  *Member
-	members int
-	// nodes holds the nodes that the members may use.
-	nodes set
-
-	need int
-	// usable holds free domains with room. It is complete unless plenty is true.
-	usable []int
-	seats  int
-	// plenty is true if no placement can leave the demand unmet.
-	plenty bool
-	// next is the domain at which the search for usable ones resumes.
-	next int
-}
-
 // starving returns the free domains that the member, joining g, must leave to
-// other groups, or nil if there are none.
+// other groups, or nil if domains are plentiful.
 func (p *Plan) starving(m *Member, g *Group, room Room) set {
 	if len(p.rivals(g)) == 0 || m.volumes.domain >= 0 {
 		return nil
 	}
-	s := &survey{Plan: p, member: m, group: g, room: room}
-	everyone := func(*Member) bool { return true }
-	returning := func(other *Member) bool { return other.Settled }
-
-	refused, own := s.refused(everyone, true)
-	if !m.Settled {
-		// A new member never displaces one that has data.
-		protected, _ := s.refused(returning, false)
-		return union(refused, protected)
+	everyone := &survey{Plan: p, member: m, group: g, room: room}
+	refused := everyone.refused()
+	if refused == nil {
+		return nil
 	}
-	if refused != nil && own.need > 0 && !own.plenty && !slices.ContainsFunc(own.usable, func(d int) bool { return !refused.has(d) }) {
+	returning := &survey{Plan: p, member: m, group: g, room: room, returningOnly: true}
+	switch {
+	case !m.returning():
+		// A new member never displaces one that has data.
+		return refused.or(returning.refused())
+	case everyone.strands(refused):
 		// Nor does a member with data wait for new ones.
-		refused, _ = s.refused(returning, false)
+		return returning.refused()
 	}
 	return refused
 }
 
-func union(a, b set) set {
-	if a == nil {
-		return b
-	}
-	for i := range b {
-		a[i] |= b[i]
-	}
-	return a
-}
+// returning is also true for an imported member, whose assignment settles only at its bind.
+func (m *Member) returning() bool { return m.Settled || m.volumes.provisioned }
 
 // survey weighs one member's placement against the needs of the rest.
 type survey struct {
@@ -60,161 +34,105 @@ type survey struct {
 	member *Member
 	group  *Group
 	room   Room
+	// returningOnly leaves out the needs of new members and empty groups.
+	returningOnly bool
+
+	demands []*demand
+	// own is the demand that the member is part of, if it is wanted.
+	own *demand
 }
 
-// refused matches the needs of the members that count to the free domains. It
-// returns the domains whose loss would leave more groups without a first
-// domain or more needs unmet, and the demand that the member is part of.
-func (s *survey) refused(counts func(*Member) bool, emptyGroups bool) (set, *demand) {
-	demands, own := s.demands(counts, emptyGroups)
-	total := 1
-	for _, d := range demands {
-		s.size(d)
-		total += d.need
+// refused matches the needs to the free domains. It returns the domains whose
+// loss would leave more groups without a first domain or more needs unmet, or
+// nil if domains are plentiful.
+func (s *survey) refused() set {
+	s.gather()
+	if !s.explore() {
+		return nil
 	}
-	scarce := false
-	for _, d := range demands {
-		if d.need == 0 {
-			continue
-		}
-		// The margin allows for the needs below being revised upwards.
-		s.search(d, func() bool { return len(d.usable) >= 2*total })
-		if !d.plenty {
-			scarce = true
-			if d.seats > 0 {
-				d.need = (d.members*len(d.usable) + d.seats - 1) / d.seats
-			}
-		}
+	refused := s.firstDomains().or(s.neededDomains())
+	if wider := refused.or(s.largeDomains()); !s.strands(wider) {
+		return wider
 	}
-	if !scarce {
-		return nil, own
-	}
+	return refused
+}
 
-	first, all := newMatching(len(s.domains.values)), newMatching(len(s.domains.values))
-	var ownFirst, ownNeed []int
+// strands reports whether the refusals leave the member without a seat.
+func (s *survey) strands(refused set) bool {
+	own := s.own
+	return own != nil && (own.members > 0 || len(own.hosts) > 0) && !own.plenty && refused.hasAll(own.usable)
+}
+
+// firstDomains returns the domains that the groups which hold none cannot spare.
+func (s *survey) firstDomains() set {
+	first := newMatching(len(s.domains.values))
+	var own []int
 	for _, g := range s.Groups {
 		var usable []int
-		plenty := false
-		for _, d := range demands {
-			if d.group.Name != g.Name || d.need == 0 {
-				continue
-			}
-			if d.plenty {
-				plenty = true
-				continue
-			}
-			usable = append(usable, d.usable...)
-			need := d.need
-			if d == own {
-				ownNeed = d.usable
-				need--
-			}
-			for ; need > 0 && all.add(d.usable); need-- {
+		safe := len(s.held[g.Name]) > 0
+		for _, d := range s.demands {
+			if d.group.Name == g.Name && d.need > 0 {
+				usable, safe = append(usable, d.usable...), safe || d.plenty
 			}
 		}
 		switch {
-		case plenty || len(s.held[g.Name]) > 0:
-		case g.Name == s.group.Name && own != nil:
-			ownFirst = usable
+		case safe:
+		case g.Name == s.group.Name:
+			own = usable
 		default:
-			first.add(usable)
+			first.add(usable, 1)
 		}
 	}
-	return union(first.essential(ownFirst), all.essential(ownNeed)), own
+	return first.essential(own)
 }
 
-// demands sorts the members that have no domain yet into demands.
-func (s *survey) demands(counts func(*Member) bool, emptyGroups bool) (demands []*demand, own *demand) {
-	type key struct {
-		group, reach string
-		workload     Workload
-	}
-	byKey := map[key]*demand{}
-	needy := map[string]bool{}
-	for _, m := range s.Members {
-		group := m.Group
-		if m == s.member {
-			group = s.group.Name
-		}
-		if !m.Wanted || group == "" || m.Wait != "" || m.Node != "" || m.volumes.domain >= 0 || !counts(m) {
-			continue
-		}
-		k := key{group, m.volumes.key, m.Workload}
-		d := byKey[k]
-		if d == nil {
-			d = &demand{group: s.Layout.group(group), sample: m}
-			byKey[k], needy[group] = d, true
-			demands = append(demands, d)
-		}
-		d.members++
-		// A pod's shape is truer than its template's.
-		if m == s.member || d.sample.Pod == nil && m.Pod != nil {
-			d.sample = m
-		}
-		if m == s.member {
-			own = d
-		}
-	}
-	for _, g := range s.Groups {
-		if emptyGroups && !needy[g.Name] && len(s.held[g.Name]) == 0 {
-			shape := s.member.shape
-			if s.member.set != nil {
-				shape = s.member.set.shape
-			}
-			demands = append(demands, &demand{group: g, sample: &Member{shape: shape}, members: 1})
-		}
-	}
-	return demands, own
-}
-
-// size seats what it can of a demand in the group's own domains, and works
-// out how many free domains the rest need.
-func (s *survey) size(d *demand) {
-	d.nodes = d.group.cover.and(s.admitting(d.sample.shape)).andNot(s.maintenance)
-	if reach := d.sample.volumes.reach; reach != nil {
-		d.nodes = d.nodes.and(reach)
-	}
-	for _, domain := range s.held[d.group.Name] {
-		if d.members -= s.seatsIn(domain, d); d.members <= 0 {
-			return
-		}
-	}
-	s.search(d, func() bool { return d.seats >= d.members })
-	d.need = max(len(d.usable), 1)
-}
-
-// search adds free domains with room to a demand until there are enough.
-func (s *survey) search(d *demand, enough func() bool) {
-	for ; d.next < len(s.domains.values) && !enough(); d.next++ {
-		if !d.group.domains.has(d.next) || len(s.tenants[d.next]) > 0 {
-			continue
-		}
-		if seats := s.seatsIn(d.next, d); seats > 0 {
-			d.usable, d.seats = append(d.usable, d.next), d.seats+seats
-		}
-	}
-	d.plenty = enough()
-}
-
-func (s *survey) seatsIn(domain int, d *demand) int {
-	shape, seats := d.sample.shape, 0
-	for _, i := range s.domains.nodes[domain] {
-		if !d.nodes.has(i) {
-			continue
-		}
-		node := s.Nodes.list[i].Name
-		room := s.room(node, shape)
-		if shape.exclusive {
-			room = min(room, 1)
-		}
-		for _, other := range s.tenants[domain] {
-			// An absent member that is tied here will want its seat back.
-			awaited := other.Node == "" && other.Wanted && other.volumes.reach.has(i)
-			if awaited || shape.exclusive && other.Node == node && other.Family == d.sample.Family {
-				room--
+// neededDomains returns the domains whose loss would leave more needs unmet.
+func (s *survey) neededDomains() set {
+	match := func(met *demand) *matching {
+		all := newMatching(len(s.domains.values))
+		for _, d := range s.demands {
+			switch {
+			case d.plenty:
+			case d == met:
+				all.add(d.usable, d.need-1)
+			default:
+				all.add(d.usable, d.need)
 			}
 		}
-		seats += max(room, 0)
+		return all
 	}
-	return seats
+	refused := match(nil).essential(nil)
+	if s.own == nil {
+		return refused
+	}
+	// By taking a domain, the member meets its own need or one that it shares in.
+	for _, d := range append([]*demand{s.own}, s.own.hosts...) {
+		if d.need == 0 || d.plenty {
+			continue
+		}
+		essential := match(d).essential(d.usable)
+		for _, domain := range d.usable {
+			if !essential.has(domain) {
+				refused.remove(domain)
+			}
+		}
+	}
+	return refused
+}
+
+// largeDomains returns the domains without whose seats another group would
+// run short. A matching cannot see them, since it takes all domains as equal.
+func (s *survey) largeDomains() set {
+	large := newSet(len(s.domains.values))
+	for _, d := range s.demands {
+		if d.group.Name == s.group.Name || d.need == 0 || d.plenty || d.total < d.members || slices.Max(d.seats) == d.least {
+			continue
+		}
+		for i, domain := range d.usable {
+			if d.total-d.seats[i] < d.members {
+				large.add(domain)
+			}
+		}
+	}
+	return large
 }

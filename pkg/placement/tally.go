@@ -25,17 +25,30 @@ func (t *tally) clone() *tally {
 	return c
 }
 
-func (t *tally) add(m *Member, group string, n int) {
-	if !m.Wanted || group == "" {
-		return
+// tally counts the members that have a group.
+func (p *Plan) tally() *tally {
+	t := newTally()
+	for _, m := range p.Members {
+		t.add(m, m.holder())
 	}
+	return t
+}
+
+func (t *tally) add(m *Member, group string) {
+	if m.Wanted && group != "" {
+		t.of(m)[group]++
+	}
+}
+
+// of returns the counts of the member's workload, for writing.
+func (t *tally) of(m *Member) map[string]int {
 	counts := t.counts[m.Workload]
 	if counts == nil {
 		counts = map[string]int{}
 		t.counts[m.Workload] = counts
 		t.families[m.Family] = append(t.families[m.Family], m.Workload)
 	}
-	counts[group] += n
+	return counts
 }
 
 // others counts the members of a group outside one family. A family counts as
@@ -55,40 +68,39 @@ func (t *tally) others(except Workload, group string) int {
 	return total
 }
 
+// pile is a group as one workload sees it.
+type pile struct {
+	*Group
+	own, others int
+}
+
+func (t *tally) pile(m *Member, g *Group) pile {
+	return pile{Group: g, own: t.counts[m.Workload][g.Name], others: t.others(m.Family, g.Name)}
+}
+
+func (p *pile) hasRoom() bool { return p.Cap == 0 || p.own+p.others < p.Cap }
+
+// emptier reports whether the pile has fewer of the workload per weight or,
+// that being equal, fewer of other workloads.
+func (p *pile) emptier(than *pile) bool {
+	if order := p.own*than.weight() - than.own*p.weight(); order != 0 {
+		return order < 0
+	}
+	return p.others*than.weight() < than.others*p.weight()
+}
+
 func (t *tally) hasRoom(m *Member, g *Group) bool {
-	return g.Cap == 0 || t.counts[m.Workload][g.Name]+t.others(m.Family, g.Name) < g.Cap
+	p := t.pile(m, g)
+	return p.hasRoom()
 }
 
-// emptiest returns the group with the fewest of the member's workload per
-// weight, then the fewest of other workloads, then the first. It returns nil
-// if there is none.
+// emptiest returns the first of the emptiest groups, or nil if there is none.
 func (t *tally) emptiest(m *Member, groups []*Group, needRoom bool) *Group {
-	var best *Group
-	own := t.counts[m.Workload]
+	var best pile
 	for _, g := range groups {
-		if needRoom && !t.hasRoom(m, g) {
-			continue
-		}
-		if best == nil {
-			best = g
-			continue
-		}
-		order := own[g.Name]*best.weight() - own[best.Name]*g.weight()
-		if order == 0 && len(t.families) > 0 {
-			order = t.others(m.Family, g.Name)*best.weight() - t.others(m.Family, best.Name)*g.weight()
-		}
-		if order < 0 {
-			best = g
+		if p := t.pile(m, g); (!needRoom || p.hasRoom()) && (best.Group == nil || p.emptier(&best)) {
+			best = p
 		}
 	}
-	return best
-}
-
-// unevenness is the sum that emptiest minimises one member at a time.
-func (t *tally) unevenness(w Workload, weight func(group string) int) float64 {
-	sum := 0.0
-	for group, n := range t.counts[w] {
-		sum += float64(n*(n-1)) / float64(2*weight(group))
-	}
-	return sum
+	return best.Group
 }
