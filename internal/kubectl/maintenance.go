@@ -106,7 +106,7 @@ func (m *maintenanceCommand) label(cmd *cobra.Command, name string, set map[stri
 	if err != nil {
 		return nil, nil, err
 	}
-	patch, err := json.Marshal(map[string]any{"metadata": map[string]any{"labels": set}})
+	patch, err := json.Marshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Labels: set}})
 	if err != nil {
 		return nil, nil, err
 	}
