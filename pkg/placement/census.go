@@ -16,9 +16,10 @@ func (p *Plan) census(in *Input) {
 	p.Members = make([]*Member, 0, size)
 
 	families := map[Workload]bool{}
+	last := Ownerless
 	for _, pod := range in.Pods {
-		if pod.Policy == policy && pod.Family != Ownerless {
-			families[pod.Family] = true
+		if pod.Policy == policy && pod.Family != last && pod.Family != Ownerless {
+			families[pod.Family], last = true, pod.Family
 		}
 	}
 	sets := map[Workload]*StatefulSet{}
@@ -72,21 +73,16 @@ func (p *Plan) census(in *Input) {
 		}
 	}
 
-	slices.SortFunc(p.Members, memberOrder)
+	sortMembers(p.Members)
 	p.list()
 }
 
-func (p *Plan) add(member *Member) *Member {
-	if len(p.block) == cap(p.block) {
-		p.block = make([]Member, 0, max(cap(p.Members)-len(p.Members), 1))
-	}
-	p.block = append(p.block, *member)
-	m := &p.block[len(p.block)-1]
-	m.ordinal, m.at, m.domain = -1, -1, -1
-	if _, ok := m.Workload.StatefulSet(); ok {
-		_, m.ordinal = splitOrdinal(m.Name)
-	}
-	p.byName[m.Name] = m
+// add makes a member, which the caller fills in.
+func (p *Plan) add(name string, workload Workload, ordinal int) *Member {
+	m := &p.spare.members.take(1, cap(p.Members)-len(p.Members))[0]
+	m.Name, m.Workload, m.Family = name, workload, workload
+	m.ordinal, m.at, m.domain = ordinal, -1, -1
+	p.byName[name] = m
 	p.Members = append(p.Members, m)
 	return m
 }
@@ -94,12 +90,10 @@ func (p *Plan) add(member *Member) *Member {
 func (p *Plan) addPod(pod *Pod, s *StatefulSet) {
 	_, stateful := pod.Workload.StatefulSet()
 	_, deployed := pod.Family.Deployment()
-	m := p.add(&Member{
-		Name: pod.Name, Workload: pod.Workload, Family: pod.Family,
-		Pod: pod, Enrolled: pod.Policy != "", Node: pod.Spec.NodeName,
-		Lasting: stateful || p.Policy.Spec.StableNames && !deployed,
-		set:     s, shape: pod.Shape, pin: pod.Pin, refs: pod.claims,
-	})
+	m := p.add(pod.Name, pod.Workload, pod.ordinal)
+	m.Family, m.Pod, m.Enrolled, m.Node = pod.Family, pod, pod.Policy != "", pod.Spec.NodeName
+	m.Lasting = stateful || p.Policy.Spec.StableNames && !deployed
+	m.set, m.shape, m.pin, m.refs = s, pod.Shape, pod.Pin, pod.claims
 	switch {
 	case s != nil:
 		// A pod may be seen before the scale-up that made it.
@@ -113,12 +107,11 @@ func (p *Plan) addPod(pod *Pod, s *StatefulSet) {
 
 // addOrdinals adds a StatefulSet's absent members.
 func (p *Plan) addOrdinals(s *StatefulSet, elsewhere map[string]bool) {
-	for _, slot := range s.slots {
+	for i, slot := range s.slots {
 		if p.byName[slot.name] == nil && !elsewhere[slot.name] {
-			p.add(&Member{
-				Name: slot.name, Workload: s.workload, Family: s.workload, Lasting: true, Wanted: true,
-				set: s, shape: s.shape, pin: s.pin, refs: slot.claims,
-			})
+			m := p.add(slot.name, s.workload, s.first+i)
+			m.Lasting, m.Wanted = true, true
+			m.set, m.shape, m.pin, m.refs = s, s.shape, s.pin, slot.claims
 		}
 	}
 }
@@ -127,12 +120,24 @@ func (p *Plan) addOrdinals(s *StatefulSet, elsewhere map[string]bool) {
 func (p *Plan) addAbsent(name string, workload Workload, sets map[Workload]*StatefulSet) *Member {
 	workload = cmp.Or(workload, Ownerless)
 	_, stateful := workload.StatefulSet()
+	m := p.add(name, workload, ordinalIn(workload, name))
 	// Nothing says whether another operator wants its pod back, so assume it does.
-	m := p.add(&Member{Name: name, Workload: workload, Family: workload, Lasting: true, Wanted: !stateful, shape: &Shape{}})
+	m.Lasting, m.Wanted, m.shape = true, !stateful, &Shape{}
 	if s := sets[workload]; s != nil && m.ordinal >= 0 {
 		m.set, m.shape, m.refs = s, s.shape, s.slot(m.ordinal).claims
 	}
 	return m
+}
+
+// sortMembers first puts each member where its ordinal says. That is the whole
+// job for a lone StatefulSet, and the sort then only confirms it.
+func sortMembers(members []*Member) {
+	for i := range members {
+		for at := members[i].ordinal; at >= 0 && at < len(members) && members[at].ordinal != at; at = members[i].ordinal {
+			members[i], members[at] = members[at], members[i]
+		}
+	}
+	slices.SortFunc(members, memberOrder)
 }
 
 func memberOrder(a, b *Member) int {

@@ -26,7 +26,7 @@ func (p *Plan) deal(undecided []*Member) {
 	}
 
 	var held []heldMember
-	var free []*Member
+	free := undecided[:0]
 	for _, m := range undecided {
 		if m.Running() || m.pin != "" || m.volumes.provisioned || m.volumes.reach != nil {
 			held = append(held, heldMember{m, p.within(m, p.makeOffer(m, t))})

@@ -3,7 +3,6 @@ package placement
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -203,11 +202,13 @@ func Maintenance(node *corev1.Node, labels v1alpha1.Labels) string {
 	if node.Labels[v1alpha1.LabelMaintenance] == "true" {
 		causes = append(causes, v1alpha1.LabelMaintenance+"=true")
 	}
-	for _, key := range slices.Sorted(maps.Keys(labels)) {
-		if value, ok := node.Labels[key]; ok && value == string(labels[key]) {
+	for key, want := range labels {
+		if value, ok := node.Labels[key]; ok && value == string(want) {
 			causes = append(causes, key+"="+value)
 		}
 	}
+	slices.Sort(causes)
+	causes = slices.Compact(causes)
 	if node.Spec.Unschedulable {
 		causes = append(causes, "cordoned")
 	}

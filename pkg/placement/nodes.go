@@ -164,7 +164,7 @@ func (p *partition) names(nodes set) []string {
 // memoLimit bounds a memo while the nodes stand still and workloads come and go.
 const memoLimit = 1 << 15
 
-type memo[T any] struct {
+type memo[T set | []string | *partition | *Group] struct {
 	mu      sync.Mutex
 	answers map[string]T
 }

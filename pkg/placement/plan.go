@@ -106,8 +106,11 @@ type Plan struct {
 	Bystanders []*Pod
 
 	byName map[string]*Member
-	// block holds the members that census has made, so that they share allocations.
-	block []Member
+	spare  struct {
+		members block[Member]
+		tenants block[*Member]
+		claims  block[*Claim]
+	}
 	// tenants holds, by domain, the members that are in it or tied to it.
 	tenants map[int][]*Member
 	// occupied holds the domains that have tenants.
@@ -126,14 +129,14 @@ type Plan struct {
 func Compute(in Input) *Plan {
 	p := &Plan{
 		Layout:   in.Layout,
-		tenants:  make(map[int][]*Member, len(in.Pods)),
+		tenants:  make(map[int][]*Member, min(len(in.Pods), len(in.Layout.domains.values))),
 		occupied: newSet(len(in.Layout.domains.values)),
 		held:     map[string][]int{},
 		nominees: map[int][]*Member{},
 		offers:   map[offerKey][]*Group{},
 	}
 	p.census(&in)
-	var undecided []*Member
+	undecided := make([]*Member, 0, len(p.Members))
 	soleDomains := map[string]int{}
 	for _, m := range p.Members {
 		p.readVolumes(m, &in, soleDomains)

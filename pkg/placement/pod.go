@@ -54,6 +54,14 @@ func WorkloadOf(pod *corev1.Pod) (workload, family Workload) {
 	return workload, workload
 }
 
+func ordinalIn(workload Workload, name string) int {
+	if _, stateful := workload.StatefulSet(); !stateful {
+		return -1
+	}
+	_, ordinal := splitOrdinal(name)
+	return ordinal
+}
+
 func splitOrdinal(name string) (set string, ordinal int) {
 	if i := strings.LastIndexByte(name, '-'); i > 0 {
 		if ordinal, err := strconv.Atoi(name[i+1:]); err == nil {
@@ -83,7 +91,9 @@ type Pod struct {
 	// Assigned is the digest that was written when GateAssign was lifted.
 	Assigned string
 
-	claims []claimRef
+	// ordinal is -1 outside a StatefulSet.
+	ordinal int
+	claims  []claimRef
 }
 
 // claimRef is a claim that a pod mounts.
@@ -106,6 +116,7 @@ func PodOf(pod *corev1.Pod, policy string) *Pod {
 		Assigned:     pod.Annotations[v1alpha1.AnnotationAssigned],
 	}
 	p.Workload, p.Family = WorkloadOf(pod)
+	p.ordinal = ordinalIn(p.Workload, pod.Name)
 	if p.Bound() {
 		p.Group = pod.Labels[v1alpha1.LabelGroup]
 	}

@@ -46,6 +46,9 @@ func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 			continue
 		}
 		if m.Lasting && (ref.templated || !stateful && !ref.ephemeral && !claim.shared) {
+			if m.Claims == nil {
+				m.Claims = p.spare.claims.take(len(m.refs), len(p.Members))[:0]
+			}
 			m.Claims = append(m.Claims, claim)
 			v.provisioned = v.provisioned || claim.HasVolume() || claim.selectedNode != ""
 			v.legacy = v.legacy || claim.HasVolume() && claim.Predates(p.Policy.CreationTimestamp.Time)
@@ -126,6 +129,8 @@ func (p *Plan) occupy(m *Member) {
 	var tenants []*Member
 	if p.occupied.has(domain) {
 		tenants = p.tenants[domain]
+	} else {
+		tenants = p.spare.tenants.take(1, len(p.Members))[:0]
 	}
 	if !slices.ContainsFunc(tenants, func(other *Member) bool { return other.holder() == group }) {
 		p.held[group] = append(p.held[group], domain)
