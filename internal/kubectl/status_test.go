@@ -40,7 +40,7 @@ east   c     c1    db-1   Ready  seed
   - {type: Isolated, status: "True"}`,
 		pods: []corev1.Pod{
 			pod(0, running("a1", "a"), unready), pod(1, running("a1", "a"), terminating),
-			pod(2, waiting("no room"), seed), pod(3, waiting("no room")), pod(4), pod(5, running("a1", "a"), failed),
+			pod(2, waiting("no room"), seed), pod(3, waiting("no room preemption: not helpful")), pod(4), pod(5, running("a1", "a"), failed),
 		},
 		want: `
 ns/db needs attention: 0 of 5 pods Ready in 2 groups, 0 seeds, 3 waiting, 1 absent
