@@ -997,11 +997,16 @@ metadata:
     app.kubernetes.io/name: bulkhead
 spec:
   failurePolicy: Fail
+  # The defaults are spelt out, or a server-side apply would see a conflict.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups: [""]
       apiVersions: [v1]
       operations: [UPDATE]
+      scope: "*"
       # A write to the status can change metadata too.
       resources: [pods, pods/status]
   matchConditions:
