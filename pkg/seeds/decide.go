@@ -105,8 +105,9 @@ func (d *decider) choose() {
 		founder = d.found()
 	}
 	for i := range d.candidates {
-		c := &d.candidates[i]
-		d.inGrace = d.inGrace || c.serves() && c.Data == Whole && !c.Ready && !c.Terminating && d.deadline(c).After(d.Now)
+		if c := &d.candidates[i]; c.serves() && c.Data == Whole && !c.Ready && !c.Terminating && !d.expired(c) {
+			d.inGrace = true
+		}
 	}
 	// Every bind asks, so keep each group's few best instead of sorting them all.
 	best, holders := map[string][]*candidate{}, map[string][]*candidate{}

@@ -84,6 +84,11 @@ func TestRecheckIsTheFirstDeadline(t *testing.T) {
 	if got, want := seeds.Decide(in).Recheck, now().Add(grace-10*time.Second); !got.Equal(want) {
 		t.Errorf("Recheck = %v, want %v", got, want)
 	}
+	// b0 is marked when a0's time is up, though a0 itself never hands over.
+	in = inputOf(t, v1alpha1.SeedAfterReady, "a0 always seed whole, b0 whole expired")
+	if got, want := seeds.Decide(in).Recheck, now().Add(grace); !got.Equal(want) {
+		t.Errorf("Recheck = %v for a seed that always names, want %v", got, want)
+	}
 	if got := seeds.Decide(inputOf(t, v1alpha1.SeedAtBind, "a0 seed ready, a1")).Recheck; !got.IsZero() {
 		t.Errorf("Recheck = %v with no unready seed", got)
 	}
