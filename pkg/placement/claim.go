@@ -63,6 +63,9 @@ func ClaimOf(claim *corev1.PersistentVolumeClaim) *Claim {
 // HasVolume reports whether the claim is bound, or is reserved for a volume.
 func (c *Claim) HasVolume() bool { return c.Spec.VolumeName != "" }
 
+// HasSource reports whether the claim's volume is filled from a snapshot or the like.
+func (c *Claim) HasSource() bool { return c.Spec.DataSourceRef != nil || c.Spec.DataSource != nil }
+
 // RecordOf returns the record if it is about the member. A record that names
 // no member was written by a user, for whoever owns the claim.
 func (c *Claim) RecordOf(member string) ClaimRecord {

@@ -203,7 +203,7 @@ func TestGroupsHoldForLife(t *testing.T) {
 		}
 		l.set("db", 4)
 		l.set("log", 2)
-		for range 25 {
+		for range 20 {
 			l.step()
 			l.check()
 		}

@@ -83,8 +83,14 @@ func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 }
 
 // Predates reports whether the claim may be older than a policy created at
-// that time. Timestamps have whole seconds, so a tie counts as older.
-func (c *Claim) Predates(policy time.Time) bool { return !c.CreationTimestamp.After(policy) }
+// that time. Timestamps have whole seconds, and one kubectl apply usually ties.
+// A tie counts as older unless the claim's volume was made empty for a pod.
+func (c *Claim) Predates(policy time.Time) bool {
+	if c.CreationTimestamp.Time.Equal(policy) {
+		return c.selectedNode == "" || c.HasSource()
+	}
+	return c.CreationTimestamp.Time.Before(policy)
+}
 
 // soleDomain returns the domain that holds all of the nodes, or -1.
 func (p *Plan) soleDomain(nodes set) int {
