@@ -45,7 +45,7 @@ func ranOn(pod *placement.Pod, claim *placement.Claim) bool {
 // wasReady says whether the member has been Ready on one of its claims.
 func (p *policy) wasReady(m *placement.Member, claim *placement.Claim) v1alpha1.WasReady {
 	recorded := claim.RecordOf(m.Name).WasReady
-	filled := claim.HasVolume() || claim.Spec.DataSourceRef != nil || claim.Spec.DataSource != nil
+	filled := claim.HasVolume() || claim.HasSource()
 	switch {
 	case recorded == v1alpha1.WasReadyTrue || p.served[claim.UID]:
 		return v1alpha1.WasReadyTrue
