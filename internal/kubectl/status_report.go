@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -139,9 +138,7 @@ func statusOf(pod *placement.Pod, recordedGroup string) memberStatus {
 		m.State = stateTerminating
 	case !pod.Bound():
 		m.State = stateWaiting
-		// kube-scheduler appends why it evicted nobody, which buries the cause.
-		cause, _, _ := strings.Cut(pod.Unscheduled(), " preemption: ")
-		m.Reason = cmp.Or(cause, fmt.Sprintf("scheduler %q has not tried it yet", pod.Spec.SchedulerName))
+		m.Reason = cmp.Or(pod.Unscheduled(), fmt.Sprintf("scheduler %q has not tried it yet", pod.Spec.SchedulerName))
 	case pod.Ready:
 		m.State = stateReady
 	}

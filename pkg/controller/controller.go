@@ -65,6 +65,8 @@ func (c *Controller) Run(ctx context.Context) {
 		l.queue = workqueue.NewTypedRateLimitingQueue(
 			workqueue.NewTypedItemExponentialFailureRateLimiter[membership.Key](50*time.Millisecond, 10*time.Second))
 		context.AfterFunc(ctx, l.queue.ShutDown)
+		// A series that starts at zero lets rate() see the first failure.
+		c.Reporter.syncErrors.WithLabelValues(l.name)
 		for range workersPerLoop {
 			workers.Go(func() {
 				for c.work(ctx, l) {

@@ -13,6 +13,8 @@ import (
 	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
+const actionMark, actionUnmark = "mark", "unmark"
+
 // Reporter emits Bulkhead's events and metrics. No metric has a label for a
 // pod, node or group, so their number is bounded by the number of policies.
 type Reporter struct {
@@ -45,6 +47,9 @@ func NewReporter(recorder events.EventRecorder, registry prometheus.Registerer, 
 		repairs: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "bulkhead_binding_label_repairs_total", Help: "Pods labelled after their bind, because the API server dropped the Binding's labels.",
 		}),
+	}
+	for _, action := range []string{actionMark, actionUnmark} {
+		r.seedChanges.WithLabelValues(action)
 	}
 	recomputations := prometheus.NewCounterFunc(prometheus.CounterOpts{
 		Name: "bulkhead_policy_recomputations_total", Help: "Times that a policy's members were worked out again after a change.",
@@ -91,11 +96,11 @@ func policyLabels(key membership.Key) prometheus.Labels {
 // SeedChanged reports a mark that was written or removed.
 func (r *Reporter) SeedChanged(change membership.SeedChange) {
 	if change.Marked {
-		r.seedChanges.WithLabelValues("mark").Inc()
+		r.seedChanges.WithLabelValues(actionMark).Inc()
 		r.events.Eventf(change.Pod, nil, corev1.EventTypeNormal, "SeedMarked", "MarkSeed", "Marked as a seed of group %q: %s", change.Group, change.Reason)
 		return
 	}
-	r.seedChanges.WithLabelValues("unmark").Inc()
+	r.seedChanges.WithLabelValues(actionUnmark).Inc()
 	reason := "SeedUnmarked"
 	if change.Reason == seeds.ReasonMaintenance || change.Reason == seeds.ReasonTerminating || change.Reason == seeds.ReasonUnready {
 		reason = "SeedHandedOver"

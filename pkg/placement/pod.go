@@ -153,7 +153,9 @@ func (p *Pod) Seed() bool { return p.Labels[v1alpha1.LabelSeed] == "true" }
 // it has given one.
 func (p *Pod) Unscheduled() string {
 	if c := p.condition(corev1.PodScheduled); c != nil && c.Status == corev1.ConditionFalse {
-		return c.Message
+		// kube-scheduler appends why it evicted nobody, which buries the cause.
+		cause, _, _ := strings.Cut(c.Message, " preemption: ")
+		return cause
 	}
 	return ""
 }
