@@ -1,23 +1,19 @@
 package integration
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
 
-// serveBindings restarts the API server as one that copies a Binding's labels
-// to the pod, or as one that drops them.
-func (e *env) serveBindings(copies bool) {
-	e.t.Helper()
-	e.Must(shared.RestartAPIServer(e.t.Context(), fmt.Sprint("--feature-gates=PodTopologyLabelsAdmission=", copies)))
-	e.t.Cleanup(func() { e.Must(shared.RestartAPIServer(context.WithoutCancel(e.t.Context()))) })
+// copying is the flag of an API server that copies a Binding's labels to the
+// pod, or of one that drops them.
+func copying(copies bool) string {
+	return fmt.Sprint("--feature-gates=PodTopologyLabelsAdmission=", copies)
 }
 
 // labelPatches counts the patches that write a group label from now on.
@@ -26,8 +22,7 @@ func (e *env) labelPatches(scheduler replica) *cluster.Fault {
 }
 
 func TestLabelsRideOnTheBindingUntilTheServerDropsThem(t *testing.T) {
-	e := alone(t)
-	e.serveBindings(true)
+	e := apart(t, copying(true))
 	e.AddZones(1, "a", "b")
 	scheduler := e.startReplica()
 	patches := e.labelPatches(scheduler)
@@ -42,7 +37,7 @@ func TestLabelsRideOnTheBindingUntilTheServerDropsThem(t *testing.T) {
 		e.Must(same("group of "+pod.Name+" when bound", groupOf(e.asBound(pod)), pod.Labels[corev1.LabelTopologyZone]))
 	}
 
-	e.serveBindings(false)
+	e.Must(e.Cluster.RestartAPIServer(t.Context(), copying(false)))
 	e.scaleAndWait(11)
 	e.WaitPod("db-10", func(pod *corev1.Pod) error { return same("group", groupOf(pod), "a") })
 	e.waitEvent("db-10", "LabelsRepaired", `"a"`)
@@ -57,9 +52,7 @@ func TestLabelsRideOnTheBindingUntilTheServerDropsThem(t *testing.T) {
 }
 
 func TestLabelsArePatchedForAServerThatDropsThem(t *testing.T) {
-	e := alone(t)
-	e.serveBindings(false)
-	e.history = e.RecordPods()
+	e := apart(t, copying(false))
 	e.AddZones(1, "a", "b")
 	patches := e.labelPatches(e.startReplica())
 	e.deploy(spec{}, members(1))
@@ -71,13 +64,11 @@ func TestLabelsArePatchedForAServerThatDropsThem(t *testing.T) {
 }
 
 func TestTheSchedulerEmulatesAnOlderServer(t *testing.T) {
-	e := alone(t)
-	e.Must(shared.RestartAPIServer(t.Context(), "--emulated-version=1.34"))
-	t.Cleanup(func() { e.Must(shared.RestartAPIServer(context.WithoutCancel(t.Context()))) })
+	e := apart(t, "--emulated-version=1.34")
 	e.AddZones(1, "a", "b")
 	metrics, err := e.startReplica().Metrics(t.Context())
 	e.Must(err)
-	_, emulating := metrics.Sum("version_info", fmt.Sprintf("emulation=%q", version.MajorMinor(1, 34)))
+	_, emulating := metrics.Sum("version_info", `emulation="1.34"`)
 	e.Must(same("emulating 1.34", emulating, true))
 
 	e.deploy(spec{}, withDisks(2))

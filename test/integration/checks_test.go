@@ -185,7 +185,7 @@ func (e *env) waitAnnotated(key, value string, pods ...string) {
 func (e *env) waitEvent(pod, reason, phrase string) {
 	e.t.Helper()
 	e.Eventually(func() error {
-		events, err := shared.Client.CoreV1().Events(e.Namespace).List(e.t.Context(), metav1.ListOptions{})
+		events, err := e.Cluster.Client.CoreV1().Events(e.Namespace).List(e.t.Context(), metav1.ListOptions{})
 		if err != nil || slices.ContainsFunc(events.Items, func(event corev1.Event) bool {
 			return event.InvolvedObject.Name == pod && event.Reason == reason && strings.Contains(event.Message, phrase)
 		}) {

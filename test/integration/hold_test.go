@@ -53,14 +53,17 @@ func TestNoMemberBindsBeforeItsRosterEntryIsStored(t *testing.T) {
 	e.WaitBound(3)
 }
 
-func TestASetPastTheLimitWaitsAndNamesIt(t *testing.T) {
+func TestAMemberPastTheLimitWaitsAndNamesIt(t *testing.T) {
 	e := parallel(t)
 	e.AddZones(1, "a")
-	w := members(v1alpha1.MaxLastingMembers + 1)
+	w := members(v1alpha1.MaxLastingMembers)
 	w.Ordered = true
 	e.Cluster.Kubelet.ManualReadiness(e.Namespace, true)
 	e.deploy(spec{}, w)
-	e.WaitCondition(db, v1alpha1.ConditionPlaced, metav1.ConditionFalse, "1000")
+	e.WaitBound(1)
+
+	e.CreateStatefulSet(cluster.Workload{Name: "more", Policy: db, Replicas: 1})
+	e.WaitPending("more-0", "1000")
 }
 
 func (e *env) priorityClass() func(*corev1.PodSpec) {

@@ -69,7 +69,7 @@ func run(m *testing.M) (code int, err error) {
 	if shared.proxy, err = shared.StartProxy(); err != nil {
 		return 0, err
 	}
-	if shared.scheduler, err = startScheduler(ctx, shared.proxy); err != nil {
+	if shared.scheduler, err = startScheduler(ctx, shared.Cluster, shared.proxy); err != nil {
 		return 0, err
 	}
 	if code = m.Run(); code != 0 {
@@ -78,9 +78,9 @@ func run(m *testing.M) (code int, err error) {
 	return code, nil
 }
 
-func startScheduler(ctx context.Context, proxy *cluster.Proxy, flags ...string) (*cluster.Scheduler, error) {
+func startScheduler(ctx context.Context, c *cluster.Cluster, proxy *cluster.Proxy, flags ...string) (*cluster.Scheduler, error) {
 	config := strings.TrimRight(string(manifests.SchedulerConfig()), "\n") + moreProfiles
-	scheduler, err := shared.StartScheduler(ctx, cluster.SchedulerOptions{Config: config, QPS: 500, Proxy: proxy, Flags: flags})
+	scheduler, err := c.StartScheduler(ctx, cluster.SchedulerOptions{Config: config, QPS: 500, Proxy: proxy, Flags: flags})
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func startScheduler(ctx context.Context, proxy *cluster.Proxy, flags ...string) 
 // env is one test's namespace and nodes.
 type env struct {
 	*cluster.Env
-	t *testing.T
+	t testing.TB
 	// history returns every version of the namespace's pods so far.
 	history func() []podVersion
 }
@@ -99,7 +99,7 @@ type env struct {
 func parallel(t *testing.T) *env {
 	t.Helper()
 	t.Parallel()
-	return newEnv(t)
+	return newEnv(t, shared.Cluster)
 }
 
 // alone starts a test that has the cluster to itself, with no scheduler.
@@ -107,18 +107,29 @@ func alone(t *testing.T) *env {
 	t.Helper()
 	shared.scheduler.Stop()
 	t.Cleanup(func() {
-		scheduler, err := startScheduler(context.WithoutCancel(t.Context()), shared.proxy)
+		scheduler, err := startScheduler(context.WithoutCancel(t.Context()), shared.Cluster, shared.proxy)
 		if err != nil {
 			t.Fatal(err)
 		}
 		shared.scheduler = scheduler
 	})
-	return newEnv(t)
+	return newEnv(t, shared.Cluster)
 }
 
-func newEnv(t *testing.T) *env {
+// apart starts a test on a control plane of its own, with no scheduler.
+func apart(t *testing.T, apiServerFlags ...string) *env {
 	t.Helper()
-	e := &env{Env: shared.NewEnv(t), t: t}
+	c, err := cluster.Start(t.Context(), cluster.Options{APIServerFlags: apiServerFlags})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(c.Stop)
+	return newEnv(t, c)
+}
+
+func newEnv(t testing.TB, c *cluster.Cluster) *env {
+	t.Helper()
+	e := &env{Env: c.NewEnv(t), t: t}
 	e.history = e.RecordPods()
 	return e
 }
@@ -129,12 +140,12 @@ type replica struct {
 	proxy *cluster.Proxy
 }
 
-// startReplica starts a scheduler with a short Lease, for a test that is alone.
+// startReplica starts a scheduler with a short Lease, for a test that has none.
 func (e *env) startReplica() replica {
 	e.t.Helper()
-	proxy, err := shared.StartProxy()
+	proxy, err := e.Cluster.StartProxy()
 	e.Must(err)
-	scheduler, err := startScheduler(e.t.Context(), proxy,
+	scheduler, err := startScheduler(e.t.Context(), e.Cluster, proxy,
 		"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=500ms")
 	e.Must(err)
 	e.t.Cleanup(scheduler.Stop)

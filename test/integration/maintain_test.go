@@ -44,6 +44,20 @@ func TestSeedsRideOutARebootWave(t *testing.T) {
 	e.wantNeverMoved()
 }
 
+// BenchmarkHandOver measures from a node's label to its seed losing the mark.
+func BenchmarkHandOver(b *testing.B) {
+	e := newEnv(b, shared.Cluster)
+	seed := e.deployOneGroup(afterReady(), members(2))
+	for b.Loop() {
+		node := seed.Spec.NodeName
+		e.labelNode(node, v1alpha1.LabelMaintenance, "true")
+		seed = e.waitHandOver(seed)
+		b.StopTimer()
+		e.labelNode(node, v1alpha1.LabelMaintenance, "false")
+		b.StartTimer()
+	}
+}
+
 func TestNoMemberLandsOnANodeInMaintenance(t *testing.T) {
 	e := parallel(t)
 	open := e.AddNodes(1, cluster.Node{Labels: map[string]string{v1alpha1.LabelMaintenance: "false"}})

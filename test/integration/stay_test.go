@@ -117,7 +117,7 @@ func TestALostZoneIsReplaced(t *testing.T) {
 	e.WaitBound(4)
 	e.EditPolicy(db, func(s *spec) { s.Groups[2].Zones[0] = "d" })
 	for _, name := range []string{"db-2", "db-5"} {
-		e.WaitPending(name, `no node of group "rack3" can mount claim "data-`+name)
+		e.WaitPending(name, `no node of group "rack3" can mount claim`, cluster.ClaimName(name))
 	}
 
 	e.wantOn(e.replaceDisks("db-2", "db-5"), "rack3", zones["d"])
