@@ -28,17 +28,19 @@ build: ## Build both binaries into bin/
 
 .PHONY: install
 install: ## Install both binaries into PREFIX/bin (default /usr/local)
-	GOBIN='$(abspath $(DESTDIR)$(PREFIX))/bin' go install -ldflags '$(STAMP)' ./cmd/...
+	go build -ldflags '-s -w $(STAMP)' -o '$(DESTDIR)$(PREFIX)/bin/' ./cmd/...
 
 .PHONY: demo
 demo: ## Place the examples on a throw-away control plane
 	@$(FIRST_BUILD)
 	go run ./hack/demo
 
+# Not `go run`, which reports Ctrl-C as a failure.
 .PHONY: sandbox
 sandbox: ## Keep that control plane up, and print its kubeconfig
 	@$(FIRST_BUILD)
-	go run ./hack/demo -sandbox
+	go build -o bin/test/ ./hack/demo
+	bin/test/demo -sandbox
 
 # The packages that start a control plane run one at a time and without -race,
 # which would compile the API server again and slow it tenfold.

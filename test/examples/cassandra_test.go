@@ -61,13 +61,7 @@ func TestCassandra(t *testing.T) {
 	shared.Kubelet.ManualReadiness(s.Namespace, false)
 	pods := s.wantRacks(2, 1, zoneB, zoneC, zoneD)
 	s.wantSeedService(pods.Where(cluster.IsSeed).Names()...)
-	s.Eventually(func() error {
-		budget, err := shared.Client.PolicyV1().PodDisruptionBudgets(s.Namespace).Get(t.Context(), "cassandra", metav1.GetOptions{})
-		if err == nil && (budget.Status.ExpectedPods != 6 || budget.Status.DisruptionsAllowed != 1) {
-			err = fmt.Errorf("the budget's status is %+v", budget.Status)
-		}
-		return err
-	})
+	s.wantOneEvictable("cassandra", 6)
 }
 
 // The script runs against stand-ins for DNS and for the image's entry point.
