@@ -68,6 +68,8 @@ func (c *Cluster) StartScheduler(ctx context.Context, options SchedulerOptions) 
 	process, err := c.run(path.Base(pkg), binary, slices.Concat(c.credentials.servingFlags(ports[0]), []string{
 		"--kubeconfig=" + kubeconfig,
 		"--authentication-kubeconfig=" + kubeconfig,
+		// The API server publishes no client CA, and the search would fill the log.
+		"--authentication-skip-lookup",
 		"--authorization-kubeconfig=" + kubeconfig,
 		"--leader-elect-resource-namespace=" + leaseNamespace,
 	}, configFlags, options.Flags)...)

@@ -54,6 +54,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 			"get secrets", "patch nodes", "patch statefulsets.apps", "delete persistentvolumeclaims",
 		}},
 		{cluster.SchedulerUser, cluster.SchedulerNamespace, []string{"update leases.coordination.k8s.io bulkhead"}, []string{"update leases.coordination.k8s.io other"}},
+		{cluster.SchedulerUser, metav1.NamespaceSystem, []string{"watch configmaps extension-apiserver-authentication"}, []string{"get configmaps other"}},
 	} {
 		// Roles are aggregated, and bindings take effect, a moment later.
 		env.Eventually(func() error {
