@@ -37,6 +37,8 @@ type Controller struct {
 	Reporter *Reporter
 	// Activate sends waiting pods back to the scheduling queue.
 	Activate func(klog.Logger, map[string]*corev1.Pod)
+
+	pacer pacer
 }
 
 // loop syncs one concern of each policy that changes. Concerns have separate
@@ -74,11 +76,15 @@ func (c *Controller) Run(ctx context.Context) {
 			})
 		}
 	}
-	c.Index.Listen(func(key membership.Key) {
+	enqueue := func(key membership.Key) {
 		for _, l := range loops {
 			l.queue.AddAfter(key, l.delay)
 		}
-	})
+	}
+	c.Index.Listen(enqueue)
+	for _, key := range c.Index.Keys() {
+		enqueue(key)
+	}
 	workers.Wait()
 }
 

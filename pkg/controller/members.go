@@ -8,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/workqueue"
+	"k8s.io/klog/v2"
 
 	"bulkhead.dev/bulkhead/pkg/membership"
 	"bulkhead.dev/bulkhead/pkg/placement"
@@ -25,16 +27,8 @@ func (c *Controller) syncMembers(ctx context.Context, key membership.Key) (time.
 	}
 
 	// A group is stored before anything is written that commits a pod to it.
-	var dealt []*placement.Member
-	for _, m := range view.Plan.Members {
-		if m.Group != "" && m.Wait == "" && (m.Pending() || adoptable(m)) {
-			dealt = append(dealt, m)
-		}
-	}
-	if len(dealt) > 0 {
-		if err := c.Index.StoreGroups(ctx, key, dealt); err != nil {
-			return next, errors.Join(doubtErr, err)
-		}
+	if err := c.storeDealt(ctx, view); err != nil {
+		return next, errors.Join(doubtErr, err)
 	}
 
 	var writes batch
@@ -52,6 +46,38 @@ func (c *Controller) syncMembers(ctx context.Context, key membership.Key) (time.
 		}
 	}
 	return next, errors.Join(doubtErr, writes.err())
+}
+
+// headStart bounds how long StoreBacklog holds up a new leader's first cycle.
+const headStart = 2 * time.Second
+
+// StoreBacklog stores the groups of the members that wait for a new leader. A
+// pod that outruns its roster needs a PreBind, whose extra write slows the
+// other rosters in turn. PreBind still stores whatever is left undone.
+func (c *Controller) StoreBacklog(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, headStart)
+	defer cancel()
+	keys := c.Index.Keys()
+	workqueue.ParallelizeUntil(ctx, workersPerLoop, len(keys), func(i int) {
+		if view := c.Index.View(keys[i]); view != nil && view.Plan != nil {
+			if err := c.storeDealt(ctx, view); err != nil {
+				klog.FromContext(ctx).V(2).Info("Left a roster for later", "policy", view.Key, "err", err)
+			}
+		}
+	})
+}
+
+func (c *Controller) storeDealt(ctx context.Context, view *membership.View) error {
+	var dealt []*placement.Member
+	for _, m := range view.Plan.Members {
+		if m.Group != "" && m.Wait == "" && (m.Pending() || adoptable(m)) {
+			dealt = append(dealt, m)
+		}
+	}
+	if len(dealt) == 0 {
+		return nil
+	}
+	return c.Index.StoreGroups(ctx, view.Key, dealt)
 }
 
 func adoptable(m *placement.Member) bool {

@@ -19,13 +19,14 @@ import (
 func (c *Controller) syncStatus(ctx context.Context, key membership.Key) (time.Duration, error) {
 	next := c.Index.Sweep(key)
 	view := c.Index.View(key)
+	held := c.pacer.hold(key, placing(view), time.Now())
 	if view == nil {
 		c.Reporter.forget(key)
 		return 0, nil
 	}
 	c.Reporter.measure(key, assess(view))
-	if view.Policy == nil {
-		return 0, nil
+	if held > 0 || view.Policy == nil {
+		return held, nil
 	}
 	return next, c.Index.StoreStatus(ctx, key, func(view *membership.View) []metav1.Condition {
 		conditions := slices.Clone(view.Policy.Status.Conditions)

@@ -10,7 +10,7 @@ import (
 )
 
 // Attempt is one try at placing a member, from PreFilter to Bind. Its Options
-// may be read concurrently; its methods are called in the framework's order.
+// may be read concurrently, until the binding cycle. Its methods are called in the framework's order.
 type Attempt struct {
 	*placement.Options
 

@@ -7,11 +7,16 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/pkg/placement"
 )
+
+// bindsAtOnce keeps a burst within the streams of one HTTP/2 connection. Past
+// them the client dials a new connection for every waiting request.
+const bindsAtOnce = 16
 
 // Binder is the way that a profile's pods reach the API server.
 type Binder struct {
@@ -26,7 +31,11 @@ func (a *Attempt) NeedsPreparing(binder Binder) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	e, p, err := a.confirm()
-	return err != nil || !a.recorded(p) || !a.reservation.asksForSeed && !a.canCarry(binder, e, p)
+	if err != nil {
+		return true
+	}
+	carries := a.bare(binder, e, p) && (x.carrier.patience(a.pod.UID, x.clock.Now()) > 0 || x.carrier.trusted())
+	return !a.recorded(p) || !a.reservation.asksForSeed && !carries
 }
 
 // Prepare stores the member's roster entry, then labels the pod unless its
@@ -41,12 +50,33 @@ func (a *Attempt) Prepare(ctx context.Context, binder Binder) error {
 	return a.label(ctx, binder, false)
 }
 
-// BindingLabels makes the last checks, and returns the labels for the Binding.
-func (a *Attempt) BindingLabels(ctx context.Context, binder Binder) (map[string]string, error) {
-	// The server may have lost our trust since PreBind.
+// Bind binds the pod to its reserved node, with its labels unless it has them.
+func (a *Attempt) Bind(ctx context.Context, binder Binder) error {
+	// A wait for the probe must not take the turn that the probe needs.
 	if err := a.label(ctx, binder, false); err != nil {
-		return nil, err
+		return err
 	}
+	if err := a.index.binding.take(ctx); err != nil {
+		return err
+	}
+	defer a.index.binding.give()
+	// The place, or our trust in the server, may have been lost in the queue.
+	if err := a.label(ctx, binder, false); err != nil {
+		return err
+	}
+	labels := a.bindingLabels()
+	err := binder.Client.CoreV1().Pods(a.pod.Namespace).Bind(ctx, &corev1.Binding{
+		ObjectMeta: metav1.ObjectMeta{Namespace: a.pod.Namespace, Name: a.pod.Name, UID: a.pod.UID, Labels: labels},
+		Target:     corev1.ObjectReference{Kind: "Node", Name: a.reservation.Node},
+	}, metav1.CreateOptions{})
+	if err == nil && labels[v1alpha1.LabelBindingProbe] != "" {
+		// Others wait for the answer. If this read fails, the watch brings it.
+		_ = a.index.reread(ctx, binder.Client, a.pod)
+	}
+	return err
+}
+
+func (a *Attempt) bindingLabels() map[string]string {
 	x, r := a.index, a.reservation
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -62,7 +92,7 @@ func (a *Attempt) BindingLabels(ctx context.Context, binder Binder) (map[string]
 	case x.entry(a.pod) != nil && x.carrier.startProbe(a.pod.UID):
 		labels[v1alpha1.LabelBindingProbe] = string(a.pod.UID)
 	}
-	return labels, nil
+	return labels
 }
 
 func (a *Attempt) recorded(p *policy) bool {
@@ -85,11 +115,11 @@ func (a *Attempt) record(ctx context.Context) error {
 	})
 }
 
-// canCarry reports whether the Binding can deliver the labels. It cannot
-// remove one, so the pod must be free of any that an earlier try may have left.
-func (a *Attempt) canCarry(binder Binder, e *podEntry, p *policy) bool {
+// bare reports whether a server that copies labels would deliver the right ones.
+// It removes none, so the pod must be free of any that an earlier try may have left.
+func (a *Attempt) bare(binder Binder, e *podEntry, p *policy) bool {
 	has := func(key string) bool { _, ok := e.pod.Labels[key]; return ok }
-	return binder.Carries && a.index.carrier.trusted() && !e.labelled &&
+	return binder.Carries && !e.labelled &&
 		!slices.ContainsFunc([]string{v1alpha1.LabelGroup, v1alpha1.LabelSeed, corev1.LabelTopologyZone, corev1.LabelTopologyRegion}, has) &&
 		!slices.ContainsFunc(p.stored.Status.SeedSlots, func(slot v1alpha1.SeedSlot) bool { return slot.UID == a.pod.UID })
 }
@@ -98,8 +128,13 @@ func (a *Attempt) canCarry(binder Binder, e *podEntry, p *policy) bool {
 func (a *Attempt) label(ctx context.Context, binder Binder, seed bool) error {
 	x, r := a.index, a.reservation
 	x.mu.Lock()
+	if patience := x.carrier.patience(a.pod.UID, x.clock.Now()); patience > 0 && binder.Carries && !seed && !r.written {
+		x.mu.Unlock()
+		x.carrier.await(ctx, patience)
+		x.mu.Lock()
+	}
 	e, p, err := a.confirm()
-	if err != nil || r.written || !seed && a.canCarry(binder, e, p) {
+	if err != nil || r.written || !seed && x.carrier.trusted() && a.bare(binder, e, p) {
 		x.mu.Unlock()
 		return err
 	}

@@ -41,6 +41,7 @@ type Index struct {
 	podLister    corelisters.PodLister
 	clock        clock.PassiveClock
 	synced       []cache.InformerSynced
+	binding      turn
 
 	mu         sync.Mutex
 	profiles   map[string]Profile
@@ -76,6 +77,8 @@ func New(config Config) (*Index, error) {
 		metadata:     config.Metadata,
 		podLister:    config.Informers.Core().V1().Pods().Lister(),
 		clock:        config.Clock,
+		binding:      make(turn, bindsAtOnce),
+		carrier:      newCarrier(),
 		profiles:     map[string]Profile{},
 		namespaces:   map[string]*namespace{},
 		nodes:        map[string]*corev1.Node{},
@@ -86,18 +89,25 @@ func New(config Config) (*Index, error) {
 	return x, x.watch(config.Informers)
 }
 
-// Listen calls changed for every policy now, and again whenever something that
-// a policy depends on changes. It runs under the index's lock, so it must only
-// note the key.
+// Listen calls changed whenever something that a policy depends on changes. It
+// runs under the index's lock, so it must only note the key.
 func (x *Index) Listen(changed func(Key)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.listener = changed
+}
+
+// Keys lists the policies that exist, or that something names.
+func (x *Index) Keys() []Key {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	var keys []Key
 	for _, ns := range x.namespaces {
 		for _, p := range ns.policies {
-			changed(p.key)
+			keys = append(keys, p.key)
 		}
 	}
+	return keys
 }
 
 // Recomputations counts the plans that the index has computed.

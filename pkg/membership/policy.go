@@ -89,7 +89,7 @@ func (ns *namespace) policy(name string) *policy {
 		p = &policy{
 			ns: ns, key: Key{Namespace: ns.name, Name: name},
 			pods: map[string]*podEntry{}, sets: map[string]*setEntry{}, recorded: map[string]*placement.Claim{},
-			writing: newTurn(), seeding: newTurn(),
+			writing: make(turn, 1), seeding: make(turn, 1),
 		}
 		ns.policies[name] = p
 	}

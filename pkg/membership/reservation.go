@@ -126,7 +126,8 @@ func (a *Attempt) confirm() (*podEntry, *policy, error) {
 	if e == nil || e.reservation != r {
 		return nil, nil, errors.New("the pod is gone, has a node, or has left its policy")
 	}
-	r.underWay = true
+	// A backlog of attempts would otherwise keep a plan each.
+	r.underWay, a.Options = true, nil
 	if !p.usable() {
 		return nil, nil, errors.New(Explain(a.key, p.problem()))
 	}

@@ -70,6 +70,7 @@ func (q *leadingQueue) Run(logger klog.Logger) {
 	// CatchUp fails only at shutdown, when no cycle will run either.
 	if q.controller.Index.CatchUp(q.ctx) == nil {
 		logger.Info("Leading, and caught up with the API server")
+		q.controller.StoreBacklog(q.ctx)
 		go q.controller.Run(q.ctx)
 	}
 	q.SchedulingQueue.Run(logger)

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 )
 
@@ -44,17 +43,10 @@ func (*Plugin) PreBind(ctx context.Context, cycle fwk.CycleState, _ *corev1.Pod,
 
 // Bind binds a member with its labels, in one write. It runs only in a profile
 // that names it before DefaultBinder.
-func (*Plugin) Bind(ctx context.Context, cycle fwk.CycleState, pod *corev1.Pod, node string) *fwk.Status {
+func (*Plugin) Bind(ctx context.Context, cycle fwk.CycleState, _ *corev1.Pod, _ string) *fwk.Status {
 	s := stateOf(cycle)
 	if s == nil || !s.binder.Carries {
 		return fwk.NewStatus(fwk.Skip)
 	}
-	labels, err := s.attempt.BindingLabels(ctx, s.binder)
-	if err != nil {
-		return fwk.AsStatus(err)
-	}
-	return fwk.AsStatus(s.binder.Client.CoreV1().Pods(pod.Namespace).Bind(ctx, &corev1.Binding{
-		ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, Labels: labels},
-		Target:     corev1.ObjectReference{Kind: "Node", Name: node},
-	}, metav1.CreateOptions{}))
+	return fwk.AsStatus(s.attempt.Bind(ctx, s.binder))
 }
