@@ -63,6 +63,24 @@ func TestLabelsArePatchedForAServerThatDropsThem(t *testing.T) {
 	e.Must(same("patches", patches.Hits(), 6))
 }
 
+func TestABacklogWaitsForTheProbe(t *testing.T) {
+	const backlog = 40
+	for _, copies := range []bool{true, false} {
+		t.Run(copying(copies), func(t *testing.T) {
+			e := apart(t, copying(copies))
+			e.AddZones(1, "a", "b")
+			patches := e.labelPatches(e.startReplica())
+			e.CreateStatefulSet(members(backlog))
+			e.WaitPending(fmt.Sprint("db-", backlog-1), db)
+
+			e.CreatePolicy(db, spec{})
+			e.wantSizes(e.WaitBound(backlog), counts{"a": backlog / 2, "b": backlog / 2})
+			e.wantNeverMixed()
+			e.Must(same("some pods went unpatched", patches.Hits() < backlog, copies))
+		})
+	}
+}
+
 func TestTheSchedulerEmulatesAnOlderServer(t *testing.T) {
 	e := apart(t, "--emulated-version=1.34")
 	e.AddZones(1, "a", "b")
