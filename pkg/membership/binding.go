@@ -95,8 +95,15 @@ func (a *Attempt) bindingLabels() map[string]string {
 	return labels
 }
 
+// recorded reports whether the member's group would outlive its pod and this
+// leader. An unsettled entry does only while a StatefulSet wants the member.
 func (a *Attempt) recorded(p *policy) bool {
-	return !a.reservation.lasting || p.holds(a.pod.Name, a.reservation.Group)
+	if !p.holds(a.pod.Name, a.reservation.Group) {
+		return !a.reservation.lasting
+	}
+	entry := p.stored.entries[a.pod.Name]
+	_, stateful := placement.Workload(entry.Workload).StatefulSet()
+	return stateful || entry.Settled
 }
 
 // record returns once the stored roster has the member in its reserved group.

@@ -31,6 +31,7 @@ func (x *Index) CatchUp(ctx context.Context) error {
 		v1alpha1.Resource():                    {},
 		setResource():                          {},
 		coreResource("persistentvolumeclaims"): {},
+		coreResource("persistentvolumes"):      {},
 		// The scheduler's informer never shows a finished pod.
 		coreResource("pods"): {LabelSelector: v1alpha1.LabelPolicy, FieldSelector: "status.phase!=Succeeded,status.phase!=Failed"},
 	} {

@@ -50,6 +50,7 @@ type Index struct {
 	// nodeView is nil if a node has changed since it was built.
 	nodeView *placement.Nodes
 	volumes  map[string]*placement.Volume
+	prebound map[types.UID]*placement.Volume
 	// seen holds the newest resource version that each handler has applied.
 	seen     map[schema.GroupVersionResource]string
 	listener func(Key)
@@ -83,6 +84,7 @@ func New(config Config) (*Index, error) {
 		namespaces:   map[string]*namespace{},
 		nodes:        map[string]*corev1.Node{},
 		volumes:      map[string]*placement.Volume{},
+		prebound:     map[types.UID]*placement.Volume{},
 		seen:         map[schema.GroupVersionResource]string{},
 		listener:     func(Key) {},
 	}

@@ -54,8 +54,13 @@ func (f *fixture) nextVersion() string {
 
 func (f *fixture) decode(spec string) *storedPolicy {
 	f.t.Helper()
+	return f.decodeWithStatus(spec, `{}`)
+}
+
+func (f *fixture) decodeWithStatus(spec, status string) *storedPolicy {
+	f.t.Helper()
 	raw := &unstructured.Unstructured{}
-	if err := raw.UnmarshalJSON([]byte(`{"kind": "IsolationPolicy", "spec": ` + spec + `}`)); err != nil {
+	if err := raw.UnmarshalJSON([]byte(`{"kind": "IsolationPolicy", "spec": ` + spec + `, "status": ` + status + `}`)); err != nil {
 		f.t.Fatal(err)
 	}
 	raw.SetNamespace(f.key.Namespace)
@@ -206,6 +211,30 @@ func TestAnUnreadablePolicyMakesItsMembersWait(t *testing.T) {
 		t.Fatalf("%d pods were woken, want 1", len(woken))
 	}
 	f.reserve(pod, "n1")
+}
+
+func TestAnUnreadableStatusIsCaughtUpWithAndNeverReplaced(t *testing.T) {
+	f := newFixture(t)
+	broken := f.decodeWithStatus(`{}`, `{"members": "x"}`)
+	if want := strconv.Itoa(f.version); broken.ResourceVersion != want {
+		t.Fatalf("its version is %q, want %q", broken.ResourceVersion, want)
+	}
+	f.putPolicy(broken)
+	next, err := f.Index.nextVersion(f.lookup(f.key), func(*policy, *v1alpha1.IsolationPolicyStatus) (bool, error) { return true, nil })
+	if next != nil || err == nil {
+		t.Errorf("got %v to write, and error %v", next, err)
+	}
+}
+
+func TestAPodOfNoStatefulSetIsBoundOnlyOnASettledEntry(t *testing.T) {
+	for _, settled := range []bool{false, true} {
+		f := newFixture(t)
+		f.putPolicy(f.decodeWithStatus(`{"stableNames": true, "groups": [{"name": "a"}]}`,
+			`{"members": [{"name": "x", "group": "a", "settled": `+strconv.FormatBool(settled)+`}]}`))
+		if got := f.reserve(f.addPod("x"), "n1").recorded(f.lookup(f.key)); got != settled {
+			t.Errorf("recorded is %t for an entry with settled %t", got, settled)
+		}
+	}
 }
 
 func TestAnEmptiedIndexKeepsNothing(t *testing.T) {

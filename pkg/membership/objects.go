@@ -139,16 +139,21 @@ func (x *Index) claimChanged(ns *namespace, name string) {
 }
 
 func (x *Index) putVolume(volume *corev1.PersistentVolume) {
-	x.volumes[volume.Name] = placement.VolumeOf(volume)
-	x.volumeChanged(volume)
+	x.replaceVolume(volume, placement.VolumeOf(volume))
 }
 
-func (x *Index) dropVolume(volume *corev1.PersistentVolume) {
-	delete(x.volumes, volume.Name)
-	x.volumeChanged(volume)
-}
+func (x *Index) dropVolume(volume *corev1.PersistentVolume) { x.replaceVolume(volume, nil) }
 
-func (x *Index) volumeChanged(volume *corev1.PersistentVolume) {
+func (x *Index) replaceVolume(volume *corev1.PersistentVolume, next *placement.Volume) {
+	if old := x.volumes[volume.Name]; old != nil {
+		delete(x.volumes, volume.Name)
+		delete(x.prebound, old.Claim)
+	}
+	if next != nil {
+		if x.volumes[volume.Name] = next; next.Claim != "" {
+			x.prebound[next.Claim] = next
+		}
+	}
 	if ref := volume.Spec.ClaimRef; ref != nil && x.namespaces[ref.Namespace] != nil {
 		x.claimChanged(x.namespaces[ref.Namespace], ref.Name)
 	}

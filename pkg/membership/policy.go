@@ -18,8 +18,10 @@ type storedPolicy struct {
 	*v1alpha1.IsolationPolicy
 	// invalid is why the policy cannot be read. Its spec is then empty.
 	invalid error
-	// groups holds the stored roster's groups by member.
-	groups map[string]string
+	// opaque is true if its status cannot be read either, and so must not be replaced.
+	opaque bool
+	// entries holds the stored roster by member.
+	entries map[string]*v1alpha1.Member
 }
 
 func decodePolicy(raw *unstructured.Unstructured) *storedPolicy {
@@ -29,16 +31,16 @@ func decodePolicy(raw *unstructured.Unstructured) *storedPolicy {
 		delete(rest.Object, "spec")
 		s.IsolationPolicy = &v1alpha1.IsolationPolicy{}
 		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(rest.Object, s.IsolationPolicy); err != nil {
-			// With no version, no write can replace a roster that was not read.
-			s.IsolationPolicy = &v1alpha1.IsolationPolicy{
-				ObjectMeta: metav1.ObjectMeta{Namespace: raw.GetNamespace(), Name: raw.GetName(), UID: raw.GetUID()},
-			}
+			s.opaque = true
+			s.IsolationPolicy = &v1alpha1.IsolationPolicy{ObjectMeta: metav1.ObjectMeta{
+				Namespace: raw.GetNamespace(), Name: raw.GetName(), UID: raw.GetUID(), ResourceVersion: raw.GetResourceVersion(),
+			}}
 		}
 	}
 	s.ManagedFields = nil
-	s.groups = make(map[string]string, len(s.Status.Members))
-	for _, entry := range s.Status.Members {
-		s.groups[entry.Name] = entry.Group
+	s.entries = make(map[string]*v1alpha1.Member, len(s.Status.Members))
+	for i := range s.Status.Members {
+		s.entries[s.Status.Members[i].Name] = &s.Status.Members[i]
 	}
 	return s
 }
@@ -189,7 +191,7 @@ func (x *Index) currentPlan(p *policy) *placement.Plan {
 // gather collects a policy's facts, and notes the families that they came from.
 func (x *Index) gather(p *policy) placement.Input {
 	in := placement.Input{
-		Layout: x.currentLayout(p), Claims: p.ns.claims, Volumes: x.volumes,
+		Layout: x.currentLayout(p), Claims: p.ns.claims, Volumes: x.volumes, Prebound: x.prebound,
 		Roster: p.roster, Dealt: p.dealt, Reserved: map[types.UID]placement.Reservation{},
 		Pods: make([]*placement.Pod, 0, len(p.pods)),
 	}

@@ -45,12 +45,11 @@ func ranOn(pod *placement.Pod, claim *placement.Claim) bool {
 // wasReady says whether the member has been Ready on one of its claims.
 func (p *policy) wasReady(m *placement.Member, claim *placement.Claim) v1alpha1.WasReady {
 	recorded := claim.RecordOf(m.Name).WasReady
-	filled := claim.HasVolume() || claim.HasSource()
 	switch {
 	case recorded == v1alpha1.WasReadyTrue || p.served[claim.UID]:
 		return v1alpha1.WasReadyTrue
 	// Even a recorded "false" may have been overtaken while no policy watched.
-	case recorded == v1alpha1.WasReadyUnknown || filled && claim.Predates(p.stored.CreationTimestamp.Time):
+	case recorded == v1alpha1.WasReadyUnknown || m.Inherited(claim):
 		return v1alpha1.WasReadyUnknown
 	}
 	return v1alpha1.WasReadyFalse
@@ -136,16 +135,17 @@ func (x *Index) WriteRecord(ctx context.Context, client kubernetes.Interface, r 
 	return nil
 }
 
-// verifyClaims checks with the API server that claims have not been replaced.
-// A mark that rests on what they held must not land on an empty disk.
-func verifyClaims(ctx context.Context, client kubernetes.Interface, claims []*placement.Claim) error {
-	for _, claim := range claims {
+// verifyClaims checks with the API server that a member's claims have not been
+// replaced. A mark that rests on what they held must not land on an empty disk.
+func verifyClaims(ctx context.Context, client kubernetes.Interface, m *placement.Member) error {
+	for _, claim := range m.Claims {
 		live, err := client.CoreV1().PersistentVolumeClaims(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
 		if err != nil {
 			return fmt.Errorf("reading claim %q: %w", claim.Name, err)
 		}
-		if live.UID != claim.UID {
-			return errors.Join(fmt.Errorf("claim %q was replaced", claim.Name), ErrStale)
+		// Only a bound pod keeps a deleted claim from going.
+		if live.UID != claim.UID || live.DeletionTimestamp != nil && !m.Running() {
+			return errors.Join(fmt.Errorf("claim %q was deleted", claim.Name), ErrStale)
 		}
 	}
 	return nil

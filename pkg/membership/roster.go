@@ -32,7 +32,8 @@ var ErrStale = errors.New("the policy or a member changed meanwhile")
 
 // holds reports whether the stored roster is known to have the member in the group.
 func (p *policy) holds(name, group string) bool {
-	return !p.uncertain && p.stored.groups[name] == group
+	entry := p.stored.entries[name]
+	return !p.uncertain && entry != nil && entry.Group == group
 }
 
 // settle fixes a lasting member's entry in memory. The next write stores it.
@@ -101,6 +102,9 @@ func (x *Index) nextVersion(p *policy, change edit) (*v1alpha1.IsolationPolicy, 
 	defer x.mu.Unlock()
 	if p.stored == nil {
 		return nil, ErrStale
+	}
+	if p.stored.opaque {
+		return nil, fmt.Errorf("the status of policy %q cannot be read: %w", p.key.Name, p.stored.invalid)
 	}
 	status := p.stored.Status
 	if write, err := change(p, &status); err != nil || !write {

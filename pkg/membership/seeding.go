@@ -2,6 +2,7 @@ package membership
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
@@ -38,7 +38,7 @@ func (a *Attempt) ConsiderSeed() {
 	}
 	// A pod that awaits a disk is promised nothing, or it could keep the slot
 	// from pods that do start. It asks when the disk is there.
-	if slices.ContainsFunc(a.Member.Claims, func(c *placement.Claim) bool { return c.Status.Phase != corev1.ClaimBound }) {
+	if a.Member.AwaitsDisk() {
 		r.asksForSeed = true
 		return
 	}
@@ -148,18 +148,19 @@ func (x *Index) SyncSeeds(ctx context.Context, client kubernetes.Interface, key 
 	if err := x.clearAndStore(ctx, client, step, observe); err != nil {
 		return recheck, err
 	}
+	// A pod that refuses its mark must not keep other groups from theirs.
+	var failures []error
 	for _, mark := range step.Mark {
 		// An unbound pod is marked by its own binding cycle.
 		if m := step.plan.Member(mark.Name); m.Running() {
-			if err := step.verify(ctx, client, mark); err != nil {
-				return recheck, err
+			err := step.verify(ctx, client, mark)
+			if err == nil {
+				err = x.writeMark(ctx, client, m.Pod.Pod, SeedChange{Change: mark, Marked: true}, observe)
 			}
-			if err := x.writeMark(ctx, client, m.Pod.Pod, SeedChange{Change: mark, Marked: true}, observe); err != nil {
-				return recheck, err
-			}
+			failures = append(failures, err)
 		}
 	}
-	return recheck, nil
+	return recheck, errors.Join(failures...)
 }
 
 // verify checks the claims behind a mark for a pod that is not Ready.
@@ -167,7 +168,7 @@ func (s *seedStep) verify(ctx context.Context, client kubernetes.Interface, mark
 	if mark.Reason != seeds.ReasonReturning && mark.Reason != seeds.ReasonFounder {
 		return nil
 	}
-	return verifyClaims(ctx, client, s.plan.Member(mark.Name).Claims)
+	return verifyClaims(ctx, client, s.plan.Member(mark.Name))
 }
 
 // clearAndStore does what must come before any mark: it removes the marks

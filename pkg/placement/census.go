@@ -49,7 +49,9 @@ func (p *Plan) census(in *Input) {
 	for i := range in.Roster {
 		entry := &in.Roster[i]
 		m := p.byName[entry.Name]
-		if m == nil && entry.Settled {
+		// A leader may have died before it stored that a bind had settled the
+		// entry, so recall must see the disks of one that was scaled away.
+		if m == nil && (entry.Settled || sets[Workload(entry.Workload)] != nil && !elsewhere[entry.Name]) {
 			m = p.addAbsent(entry.Name, Workload(entry.Workload), sets)
 		}
 		if m != nil {
@@ -67,7 +69,7 @@ func (p *Plan) census(in *Input) {
 			m = p.addAbsent(record.Member, record.Workload, sets)
 		}
 		if m.Pod == nil && !slices.ContainsFunc(m.refs, func(ref claimRef) bool { return ref.name == claim.Name }) {
-			m.refs = append(slices.Clip(m.refs), claimRef{name: claim.Name, templated: true})
+			m.refs = append(slices.Clip(m.refs), claimRef{name: claim.Name, templated: true, leftover: m.set != nil})
 			// The claims come in any order, and messages that name them must not.
 			slices.SortFunc(m.refs, func(a, b claimRef) int { return cmp.Compare(a.name, b.name) })
 		}

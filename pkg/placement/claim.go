@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
@@ -66,6 +68,22 @@ func (c *Claim) HasVolume() bool { return c.Spec.VolumeName != "" }
 // HasSource reports whether the claim's volume is filled from a snapshot or the like.
 func (c *Claim) HasSource() bool { return c.Spec.DataSourceRef != nil || c.Spec.DataSource != nil }
 
+// predates reports whether the claim's volume may have held data before a
+// policy was created. Timestamps have whole seconds, and a tie counts as older.
+// A claim often comes just before its policy, so one that was provisioned empty
+// for a pod is as old as its volume, which is new if it has not been seen yet.
+func (c *Claim) predates(policy time.Time, volume *Volume) bool {
+	if c.CreationTimestamp.After(policy) {
+		return false
+	}
+	return c.selectedNode == "" || c.HasSource() || volume != nil && volume.created.Before(policy)
+}
+
+// servedOtherThan reports whether the record says that another member may have left data.
+func (c *Claim) servedOtherThan(member string) bool {
+	return c.RecordOf(member) != c.Record && c.Record.WasReady != v1alpha1.WasReadyFalse
+}
+
 // RecordOf returns the record if it is about the member. A record that names
 // no member was written by a user, for whoever owns the claim.
 func (c *Claim) RecordOf(member string) ClaimRecord {
@@ -77,6 +95,10 @@ func (c *Claim) RecordOf(member string) ClaimRecord {
 
 // Volume is what placement knows of a PersistentVolume. It is immutable.
 type Volume struct {
+	// Claim is the UID of the claim that the volume is bound to or kept for, if any.
+	Claim types.UID
+
+	created time.Time
 	// key is equal for volumes with the same reach, and empty if any node will do.
 	key      string
 	affinity *corev1.NodeSelector
@@ -88,7 +110,10 @@ type Volume struct {
 
 // VolumeOf returns the facts of a volume.
 func VolumeOf(volume *corev1.PersistentVolume) *Volume {
-	v := &Volume{}
+	v := &Volume{created: volume.CreationTimestamp.Time}
+	if ref := volume.Spec.ClaimRef; ref != nil {
+		v.Claim = ref.UID
+	}
 	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion} {
 		beta, _ := betaKey(key)
 		for _, label := range []string{key, beta} {

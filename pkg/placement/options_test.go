@@ -47,6 +47,23 @@ func TestIsolation(t *testing.T) {
 		})},
 		{name: "an absent member's local disk", build: twoGroups(func(c *cluster) { c.disk("db-1", "a1") }), want: "b1 c1"},
 		{name: "also when scaled away", build: twoGroups(func(c *cluster) { c.disk("db-1", "a1"); c.set("db", 1) }), want: "b1 c1"},
+		{name: "also beside a claim that it no longer mounts", want: "b1 c1", build: twoGroups(func(c *cluster) {
+			c.disk("db-1", "a1")
+			c.disk("old", "b1")
+			c.annotate("data-old", "db-1", "y")
+		})},
+		{name: "also before its claim shows the volume", want: "b1 c1", build: twoGroups(func(c *cluster) {
+			c.disk("db-1", "a1").Spec.ClaimRef = &corev1.ObjectReference{UID: "claim"}
+			c.claim("data-db-1").UID, c.claim("data-db-1").Spec.VolumeName = "claim", ""
+		})},
+		{name: "an assignment that a disk rules out takes no domain along", want: "a1", build: twoGroups(func(c *cluster) {
+			c.groups("x=a y=b")
+			c.spec.Isolation.TopologyKey = zoneKey
+			c.settle("db-0", "x")
+			c.settle("db-1", "x")
+			c.disk("db-1", "a")
+			c.assign("db-1", "y")
+		})},
 		{name: "a zonal disk keeps no host", nodes: "a1 a2 b1", build: twoGroups(func(c *cluster) { c.disk("db-1", "a") }), want: "a1 a2 b1"},
 		{name: "but keeps its zone", nodes: "a1 a2 b1", want: "b1", build: twoGroups(func(c *cluster) {
 			c.spec.Isolation.TopologyKey = zoneKey

@@ -20,6 +20,9 @@ type Input struct {
 	// Claims and Volumes are looked up by name, and are not kept.
 	Claims  map[string]*Claim
 	Volumes map[string]*Volume
+	// Prebound holds volumes by their Claim. A bind gives a static volume to a
+	// claim before the claim shows it.
+	Prebound map[types.UID]*Volume
 	// Recorded holds the claims whose record names the policy.
 	Recorded []*Claim
 

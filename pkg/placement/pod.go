@@ -103,6 +103,8 @@ type claimRef struct {
 	templated bool
 	// ephemeral claims go with the pod.
 	ephemeral bool
+	// leftover claims record the member, but its StatefulSet no longer mounts them.
+	leftover bool
 }
 
 // PodOf returns the facts of a pod that is a member of policy, or of none.

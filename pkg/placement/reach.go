@@ -2,7 +2,8 @@ package placement
 
 import (
 	"slices"
-	"time"
+
+	corev1 "k8s.io/api/core/v1"
 )
 
 // volumes is what a member's claims say about where it can run.
@@ -17,8 +18,12 @@ type volumes struct {
 	unknown string
 	// provisioned is true if an own claim has a volume or a selected node.
 	provisioned bool
-	// legacy is true if an own volume may be older than the policy.
+	// inherited holds the own claims that may have been filled outside the policy.
+	inherited []*Claim
+	// legacy is true if one of those has a volume that may be older than the policy.
 	legacy bool
+	// unbound is true if a claim that the pod mounts has yet to be bound.
+	unbound bool
 	// domain is the one isolation domain that the volumes tie the member to, or -1.
 	domain int
 	// anchored is true if data, and not only a selected node, makes that tie.
@@ -39,24 +44,35 @@ func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 	}
 	for _, ref := range m.refs {
 		claim := in.Claims[ref.name]
+		v.unbound = v.unbound || claim == nil || claim.Status.Phase != corev1.ClaimBound
 		if claim == nil {
 			if m.Pod != nil && !ref.ephemeral {
 				m.MissingClaim = ref.name
 			}
 			continue
 		}
+		volume := in.Volumes[claim.Spec.VolumeName]
+		if !claim.HasVolume() {
+			volume = in.Prebound[claim.UID]
+		}
 		if m.Lasting && (ref.templated || !stateful && !ref.ephemeral && !claim.shared) {
 			if m.Claims == nil {
 				m.Claims = p.spare.claims.take(len(m.refs), len(p.Members))[:0]
 			}
 			m.Claims = append(m.Claims, claim)
-			v.provisioned = v.provisioned || claim.HasVolume() || claim.selectedNode != ""
-			v.legacy = v.legacy || claim.HasVolume() && claim.Predates(p.Policy.CreationTimestamp.Time)
+			v.provisioned = v.provisioned || claim.HasVolume() || claim.selectedNode != "" || volume != nil
+			old := claim.HasVolume() && claim.predates(p.Policy.CreationTimestamp.Time, volume)
+			if v.legacy = v.legacy || old; old || claim.HasSource() || claim.servedOtherThan(m.Name) {
+				v.inherited = append(v.inherited, claim)
+			}
 		}
-		if m.Running() {
+		if m.Running() || ref.leftover {
 			continue
 		}
-		switch volume := in.Volumes[claim.Spec.VolumeName]; {
+		switch {
+		case !claim.HasVolume() && volume != nil && volume.key != "":
+			narrow(claim.Name, volume.key, p.Nodes.reach(volume))
+			selected = selected || volume.local || zonalKey(p.topologyKey)
 		case !claim.HasVolume():
 			if p.Nodes.Get(claim.selectedNode) != nil {
 				narrow(claim.Name, "node "+claim.selectedNode, p.Nodes.only(claim.selectedNode))
@@ -82,15 +98,12 @@ func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 	}
 }
 
-// Predates reports whether the claim may be older than a policy created at
-// that time. Timestamps have whole seconds, and one kubectl apply usually ties.
-// A tie counts as older unless the claim's volume was made empty for a pod.
-func (c *Claim) Predates(policy time.Time) bool {
-	if c.CreationTimestamp.Time.Equal(policy) {
-		return c.selectedNode == "" || c.HasSource()
-	}
-	return c.CreationTimestamp.Time.Before(policy)
-}
+// Inherited reports whether one of the member's claims may hold data that was
+// written outside the policy, or under another name.
+func (m *Member) Inherited(claim *Claim) bool { return slices.Contains(m.volumes.inherited, claim) }
+
+// AwaitsDisk reports whether a claim that the member mounts is not bound yet.
+func (m *Member) AwaitsDisk() bool { return m.volumes.unbound }
 
 // soleDomain returns the domain that holds all of the nodes, or -1.
 func (p *Plan) soleDomain(nodes set) int {

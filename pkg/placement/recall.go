@@ -74,6 +74,9 @@ func (p *Plan) recallAssignment(m *Member, assigned string) {
 	}
 	m.Group = assigned
 	switch {
+	case m.Recorded != "" && m.Recorded != assigned && m.volumes.reach != nil && !p.group(assigned).cover.meets(m.volumes.reach):
+		// Its disk's domain stays with the group that can use it.
+		m.Group, m.Wait = m.Recorded, whyOutOfReach(m, assigned)
 	case !m.Running():
 		if m.Recorded == "" && m.Wanted {
 			m.Recorded = assigned

@@ -53,6 +53,11 @@ func TestSettling(t *testing.T) {
 		{name: "a volume", build: oneMember(func(c *cluster) { c.disk("db-0", "") }), want: "db-0=x"},
 		{name: "a selected node", build: oneMember(func(c *cluster) { c.claim("data-db-0").Annotations[selectedNode] = "a1" }), want: "db-0=x"},
 		{name: "scaled away unsettled", build: oneMember(func(c *cluster) { c.plan(); c.set("db", 0) }), want: ""},
+		{name: "scaled away with a disk that no record shows yet", want: "db-0=x", build: oneMember(func(c *cluster) {
+			c.plan()
+			c.disk("db-0", "")
+			c.set("db", 0)
+		})},
 		{name: "scaled away settled", build: oneMember(func(c *cluster) { c.settle("db-0", "y"); c.set("db", 0) }), want: "db-0=y"},
 		{name: "rebuilt from claims", build: oneMember(func(c *cluster) { c.sets = nil; c.annotate("data-db-4", "db-4", "z") }), want: "db-4=z"},
 		{name: "but not from a name that the schema refuses", build: oneMember(func(c *cluster) { c.annotate("data", "db-0 ", "z") }), want: "db-0=x?"},

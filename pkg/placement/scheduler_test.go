@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/pkg/placement"
@@ -21,7 +22,7 @@ func (c *cluster) layout() *placement.Layout {
 func (c *cluster) input() placement.Input {
 	in := placement.Input{
 		Layout: c.layout(), Roster: c.roster, Dealt: c.dealt, Reserved: c.reserved,
-		Claims: map[string]*placement.Claim{}, Volumes: map[string]*placement.Volume{},
+		Claims: map[string]*placement.Claim{}, Volumes: map[string]*placement.Volume{}, Prebound: map[types.UID]*placement.Volume{},
 	}
 	for _, pod := range c.pods {
 		in.Pods = append(in.Pods, placement.PodOf(pod, pod.Labels[v1alpha1.LabelPolicy]))
@@ -36,7 +37,10 @@ func (c *cluster) input() placement.Input {
 		}
 	}
 	for _, volume := range c.volumes {
-		in.Volumes[volume.Name] = placement.VolumeOf(volume)
+		facts := placement.VolumeOf(volume)
+		if in.Volumes[volume.Name] = facts; facts.Claim != "" {
+			in.Prebound[facts.Claim] = facts
+		}
 	}
 	return in
 }

@@ -102,11 +102,11 @@ func (d *decider) blocked() string {
 	case d.Spec.Bootstrap == v1alpha1.BootstrapJoin:
 		cause = "spec.seeds.bootstrap is Join"
 	case d.Decision.Founder != nil && legacy != nil && d.member(d.Decision.Founder.Name).Data != Unknown:
-		cause = fmt.Sprintf("%s has a claim older than the policy, but %s was already the founder", legacy.Name, d.Decision.Founder.Name)
+		cause = fmt.Sprintf("%s has a claim that may hold older data, but %s was already the founder", legacy.Name, d.Decision.Founder.Name)
 	case d.Decision.Founder != nil:
 		cause = fmt.Sprintf("the founder, %s, still has its claims and is not running", d.Decision.Founder.Name)
 	case legacy != nil:
-		cause = fmt.Sprintf("%s has a claim older than the policy and is not running", legacy.Name)
+		cause = fmt.Sprintf("%s has a claim that may hold older data, and is not running", legacy.Name)
 	default:
 		return ""
 	}

@@ -38,7 +38,7 @@ func TestFounder(t *testing.T) {
 		{name: "so does one that awaits adoption", members: "a0, b0 ungrouped ready", blocked: "has no group is Ready"},
 		{name: "so does one that is terminating", members: "a0 asking, b0 ready terminating"},
 		{name: "only an old claim may found", members: "a0, b0 unknown, c0 unknown", want: "+b0", slots: "b0", founder: "b0"},
-		{name: "even if it is absent", members: "a0, b0 absent unknown", blocked: "b0 has a claim older than the policy"},
+		{name: "even if it is absent", members: "a0, b0 absent unknown", blocked: "b0 has a claim that may hold older data"},
 		{name: "even if it turns up after the founder", members: "a0 founded recreated, b0 unknown", founder: "a0", blocked: "a0 was already the founder"},
 
 		{name: "a promise lapses if a pod turns Ready", members: "a0 promised slot founder", edit: othersReady, want: "-a0", founder: "a0"},

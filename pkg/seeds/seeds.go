@@ -71,7 +71,7 @@ type Data int
 const (
 	// Empty storage has never served a Ready member.
 	Empty Data = iota
-	// Unknown storage is older than the policy, and may hold data.
+	// Unknown storage may hold data from outside the policy.
 	Unknown
 	// Partial storage has a claim that served a Ready member, and one that did not.
 	Partial

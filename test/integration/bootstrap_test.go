@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -200,4 +201,21 @@ func TestOnlyAClaimFromBeforeThePolicyMayFound(t *testing.T) {
 	e.CreateDisks(cluster.Disk{Claim: cluster.ClaimName("db-4"), Zone: "c"})
 	e.deploy(spec{Seeds: afterReady()}, withDisks(6))
 	e.Must(same("founder", e.waitFounder(6), "db-4"))
+}
+
+func TestABlankClaimFromBeforeThePolicyDoesNotFoundOverOlderData(t *testing.T) {
+	e, _ := unready(t)
+	e.CreateDisks(cluster.Disk{Claim: cluster.ClaimName("db-1"), Zone: "b"})
+	w := withDisks(2)
+	w.Ordered = true
+	e.CreateStatefulSet(w)
+	created := e.WaitPending("db-0").CreationTimestamp
+	e.Eventually(func() error {
+		return same("in a later second than the claim", time.Now().Unix() > created.Unix(), true)
+	})
+	e.CreatePolicy(db, spec{Seeds: afterReady()})
+
+	e.WaitBound(1)
+	e.WaitCondition(db, v1alpha1.ConditionSeeded, metav1.ConditionFalse, "db-1 has a claim that may hold older data")
+	e.Must(same("pods that were ever seeds", e.everSeeds(), nil))
 }

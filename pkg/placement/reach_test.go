@@ -1,0 +1,63 @@
+package placement_test
+
+import (
+	"fmt"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+func TestWhichClaimsMayHoldOlderData(t *testing.T) {
+	ask := func(c *cluster) string {
+		m := c.plan().Member("db-0")
+		return fmt.Sprint(m.Inherited(m.Claims[0]))
+	}
+	// The policy is from minute 0.
+	made := func(claimAt, volumeAt int, edits ...func(*cluster)) func(*cluster) {
+		return oneMember(func(c *cluster) {
+			c.disk("db-0", "a").CreationTimestamp = minute(volumeAt)
+			c.claim("data-db-0").CreationTimestamp = minute(claimAt)
+			for _, edit := range edits {
+				edit(c)
+			}
+		})
+	}
+	provisioned := func(c *cluster) { c.claim("data-db-0").Annotations[selectedNode] = "a1" }
+	restored := func(c *cluster) {
+		c.claim("data-db-0").Spec.DataSourceRef = &corev1.TypedObjectReference{Kind: "VolumeSnapshot", Name: "nightly"}
+	}
+	renamed := func(was v1alpha1.WasReady) func(*cluster) {
+		return func(c *cluster) {
+			c.annotate("data-db-0", "old-0", "x")
+			c.claim("data-db-0").Annotations[v1alpha1.AnnotationWasReady] = string(was)
+		}
+	}
+	runScenarios(t, ask, []scenario{
+		{name: "older than the policy", build: made(-1, -1, provisioned), want: "true"},
+		{name: "younger", build: made(1, 1), want: "false"},
+		{name: "as old, on a given volume", build: made(0, 0), want: "true"},
+		{name: "as old, provisioned empty", build: made(0, 0, provisioned), want: "false"},
+		{name: "older, but provisioned empty since", build: made(-1, 1, provisioned), want: "false"},
+		{name: "even before its volume is seen", build: made(-1, 1, provisioned, func(c *cluster) { c.volumes = nil }), want: "false"},
+		{name: "filled from a snapshot", build: made(1, 1, provisioned, restored), want: "true"},
+		{name: "Ready under another name", build: made(1, 1, renamed(v1alpha1.WasReadyTrue)), want: "true"},
+		{name: "never Ready under another name", build: made(1, 1, renamed(v1alpha1.WasReadyFalse)), want: "false"},
+	})
+}
+
+func TestAwaitingADisk(t *testing.T) {
+	ask := func(c *cluster) string { return fmt.Sprint(c.plan().Member("p").AwaitsDisk()) }
+	runScenarios(t, ask, []scenario{
+		{name: "no claims", build: func(c *cluster) { c.pod("p") }, want: "false"},
+		{name: "a claim that is not its own", build: func(c *cluster) { mount(c.pod("p"), "v", c.claim("shared").Name) }, want: "true"},
+		{name: "once that is bound", want: "false", build: func(c *cluster) {
+			mount(c.pod("p"), "v", "shared")
+			c.claim("shared").Status.Phase = corev1.ClaimBound
+		}},
+		{name: "an ephemeral volume", want: "true", build: func(c *cluster) {
+			c.pod("p").Spec.Volumes = []corev1.Volume{{Name: "v", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{}}}}
+		}},
+	})
+}
