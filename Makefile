@@ -1,7 +1,7 @@
 # Needs only Go and make. `make help` lists the targets.
 
 PREFIX ?= /usr/local
-ARCH ?= $(shell go env GOARCH)
+ARCH ?= amd64
 
 # Helm and krew both need a semantic version, so an untagged tree gets one too.
 ifndef VERSION
@@ -54,6 +54,10 @@ test: ## Run the unit tests with -race, then the tests on a real control plane
 test-skew: ## Run the integration tests against the binary KUBE_APISERVER
 	@test -x '$(KUBE_APISERVER)' || { echo "set KUBE_APISERVER to the path of a kube-apiserver binary" >&2; exit 2; }
 	BULKHEAD_KUBE_APISERVER='$(abspath $(KUBE_APISERVER))' go test -count 1 -timeout 40m ./test/integration
+
+.PHONY: test-image
+test-image: static/linux_$(ARCH)/bulkhead-scheduler ## Push the real image to an in-process registry, and run its binary
+	go -C hack/tools test -count 1 ./image -run TestPushedImageRuns -scheduler '$(CURDIR)/dist/bin/linux_$(ARCH)/bulkhead-scheduler'
 
 .PHONY: chaos
 chaos: ## Run 2,000 random faults and 50 leader kills against a -race scheduler

@@ -78,6 +78,11 @@ func waiting(message string) podEdit {
 	}
 }
 
+func deployed(p *corev1.Pod) {
+	p.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = "v1"
+	p.OwnerReferences[0].Kind, p.OwnerReferences[0].Name = "ReplicaSet", "db-v1"
+}
+
 func seed(p *corev1.Pod)        { p.Labels[v1alpha1.LabelSeed] = "true" }
 func unready(p *corev1.Pod)     { p.Status.Conditions = nil }
 func unlabelled(p *corev1.Pod)  { delete(p.Labels, v1alpha1.LabelPolicy) }

@@ -89,11 +89,12 @@ func hasPast(m *placement.Member) bool {
 }
 
 func (r *rehearsal) restart(result *memberPlan, m *placement.Member) {
-	place, wait := placement.Reservation{Group: m.Group}, m.Wait
-	if m.Lasting {
-		in := r.in
-		in.Pods = r.withNextPod(m)
-		place, wait = r.choose(placement.Compute(in), m.Name)
+	in := r.in
+	in.Pods = r.withNextPod(m)
+	place, wait := r.choose(placement.Compute(in), m.Name)
+	if !m.Lasting {
+		// Its replacement is a new member, which needs a place in any group.
+		place.Group, wait = m.Group, cmp.Or(m.Wait, wait)
 	}
 	switch {
 	case wait != "":

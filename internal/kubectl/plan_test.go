@@ -64,6 +64,24 @@ Stranded, now or at the next restart:
   db-1: no node of group "r2" can mount claim data-db-1
 `,
 	}, {
+		name:   "so does one that has no node for the replacement of a Deployment's pod",
+		policy: "spec: {groups: [{name: r1, zones: [a]}, {name: r2, zones: [x]}]}",
+		world:  &world{nodes: nodes("a1", "b1"), pods: []corev1.Pod{pod(0, running("a1", "r1"), deployed), pod(1, running("b1", "r2"), deployed)}},
+		want: `
+ns/db: 1 of 2 members would be stranded, and 0 would wait
+Groups: r1 (1 node), r2 (0 nodes)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    r1     a1       Stays
+db-1    r2     b1       Stranded
+
+Stranded, now or at the next restart:
+  db-1: group "r2" covers no node: it asks for topology.kubernetes.io/zone in (x), and the nodes have a, b
+
+Warnings:
+  group "r2" covers no node: it asks for topology.kubernetes.io/zone in (x), and the nodes have a, b
+`,
+	}, {
 		name:   "pods and disks that fit several groups deserve assignments",
 		policy: "spec: {groups: [{name: r1}, {name: r2}]}",
 		world: (&world{

@@ -108,6 +108,13 @@ func problemsOf(policy *v1alpha1.IsolationPolicy) []string {
 }
 
 func newStatusReport(key types.NamespacedName, status *v1alpha1.IsolationPolicyStatus, problems []string, pods map[string]*placement.Pod) *statusReport {
+	wanted := 0
+	for _, g := range status.Groups {
+		wanted += int(g.Members)
+	}
+	if missing := wanted - len(pods); missing > 0 {
+		problems = append(problems, fmt.Sprintf("No pod names the policy for %d of its %s.", missing, count(wanted, "wanted member")))
+	}
 	r := &statusReport{
 		Namespace: key.Namespace, Name: key.Name, Healthy: len(problems) == 0, Problems: problems,
 		Groups: append([]v1alpha1.GroupStatus{}, status.Groups...), Members: []memberStatus{},

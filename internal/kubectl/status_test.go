@@ -60,6 +60,18 @@ Waiting:
   db-4: scheduler "bulkhead" has not tried it yet
 `,
 	}, {
+		name:   "a wanted member without a pod is not healthy",
+		policy: "status: {groups: [{name: a, members: 2}], members: [{name: db-0, group: a}, {name: db-1, group: a}]}",
+		pods:   []corev1.Pod{pod(0, running("a1", "a"))},
+		want: `
+ns/db needs attention: 1 of 1 pod Ready in 1 group, 0 seeds, 0 waiting, 1 absent
+  No pod names the policy for 1 of its 2 wanted members.
+
+GROUP  ZONE  NODE  POD   STATE   SEED
+a      a     a1    db-0  Ready
+       -     -     db-1  Absent
+`,
+	}, {
 		name:   "a stale status is not healthy",
 		policy: "metadata: {generation: 2}\nstatus: {observedGeneration: 1}",
 		want: `

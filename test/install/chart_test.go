@@ -35,6 +35,15 @@ func TestInstallYAMLIsTheChartAndANamespace(t *testing.T) {
 	}
 }
 
+// docs/install.md uninstalls by this label.
+func TestTheNameLabelSelectsEverythingButTheCRD(t *testing.T) {
+	for key, object := range installYAML(t) {
+		if selected := object.GetLabels()["app.kubernetes.io/name"] == "bulkhead"; selected == (object.GetKind() == "CustomResourceDefinition") {
+			t.Errorf("%s: selected is %t", key, selected)
+		}
+	}
+}
+
 func TestKustomizationBuildsInstallYAML(t *testing.T) {
 	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), installed.Root()+"/manifests")
 	must(t, err)

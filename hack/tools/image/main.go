@@ -53,7 +53,11 @@ func run(ctx context.Context, o options, stdout io.Writer) error {
 	if err := tarball.WriteToFile(o.out, tag, image); err != nil {
 		return fmt.Errorf("writing %s: %w", o.out, err)
 	}
-	fmt.Fprintf(stdout, "Wrote %s as %s\n", o.out, tag.Name())
+	config, err := image.ConfigFile()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(stdout, "Wrote %s as %s, for %s\n", o.out, tag.Name(), config.Platform())
 	if o.push == "" {
 		return nil
 	}

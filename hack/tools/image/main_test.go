@@ -3,6 +3,7 @@ package main
 import (
 	"archive/tar"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"log"
@@ -27,6 +28,9 @@ import (
 
 const username, password = "pusher", "secret"
 
+// A static build compiles Kubernetes once more, so only `make test-image` asks for it.
+var scheduler = flag.String("scheduler", "", "a static bulkhead-scheduler to push and run, in place of a stand-in")
+
 func TestTarball(t *testing.T) {
 	for _, arch := range []string{"amd64", "arm64"} {
 		t.Run(arch, func(t *testing.T) {
@@ -47,7 +51,11 @@ func TestTarball(t *testing.T) {
 }
 
 func TestPushedImageRuns(t *testing.T) {
-	o := newOptions(t, compile(t, runtime.GOARCH))
+	binary, want := *scheduler, "bulkhead-scheduler"
+	if binary == "" {
+		binary, want = compile(t, runtime.GOARCH), "hello"
+	}
+	o := newOptions(t, binary)
 	o.push = startRegistry(t, password) + "/team/scheduler"
 	var stdout strings.Builder
 	check(t, run(t.Context(), o, &stdout))
@@ -67,8 +75,8 @@ func TestPushedImageRuns(t *testing.T) {
 	}
 	file, err := image.ConfigFile()
 	check(t, err)
-	output, err := exec.Command(filepath.Join(unpack(t, image), file.Config.Entrypoint[0])).CombinedOutput()
-	if err != nil || string(output) != "hello\n" {
+	output, err := exec.Command(filepath.Join(unpack(t, image), file.Config.Entrypoint[0]), "--version").CombinedOutput()
+	if err != nil || !strings.HasPrefix(string(output), want) {
 		t.Errorf("the entry point printed %q, with error %v", output, err)
 	}
 }
