@@ -219,3 +219,23 @@ func TestABlankClaimFromBeforeThePolicyDoesNotFoundOverOlderData(t *testing.T) {
 	e.WaitCondition(db, v1alpha1.ConditionSeeded, metav1.ConditionFalse, "db-1 has a claim that may hold older data")
 	e.Must(same("pods that were ever seeds", e.everSeeds(), nil))
 }
+
+func TestAPodIsNotMarkedForAClaimThatIsBeingDeleted(t *testing.T) {
+	e, _ := unready(t)
+	e.runAndStop(1)
+	before := e.everSeeds()
+	check := e.inject(shared.proxy, cluster.Rule{Verb: "get", Resource: "persistentvolumeclaims", Action: cluster.Hold})
+	e.CreateStatefulSet(withDisks(1))
+	e.waitHits(check, 1)
+
+	// The finalizer stretches the moment between the deletion and the claim's end.
+	claims, claim := e.Cluster.Client.CoreV1().PersistentVolumeClaims(e.Namespace), e.Claim("db-0")
+	claim.Finalizers = append(claim.Finalizers, "example.com/slow")
+	_, err := claims.Update(t.Context(), claim, metav1.UpdateOptions{})
+	e.Must(err)
+	e.Must(claims.Delete(t.Context(), claim.Name, metav1.DeleteOptions{}))
+	check.Release()
+
+	e.WaitPending("db-0", "deleted")
+	e.Must(same("pods that were ever seeds", e.everSeeds(), before))
+}

@@ -256,6 +256,18 @@ func TestAMarkIsTakenBackAfterAFailedBind(t *testing.T) {
 	})
 }
 
+func TestARefusedMarkHoldsUpNoOtherGroup(t *testing.T) {
+	e, _ := unready(t)
+	e.deploy(spec{Seeds: &v1alpha1.Seeds{Mode: v1alpha1.SeedAfterReady, Bootstrap: v1alpha1.BootstrapJoin}}, withDisks(3))
+	names := e.WaitBound(3).Names()
+	refusal := e.inject(shared.proxy, cluster.Rule{Resource: "pods", Name: "db-0", Action: cluster.Fail})
+	e.SetReady(true, names...)
+	e.waitSeeds("db-1", "db-2")
+
+	refusal.Release()
+	e.waitSeeds(names...)
+}
+
 func TestADeadLeaderLeaksNoSlot(t *testing.T) {
 	bothModes(t, func(t *testing.T, seeds *v1alpha1.Seeds) {
 		e := alone(t)
