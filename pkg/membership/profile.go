@@ -14,7 +14,7 @@ import (
 	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
-// AnyTolerationKey, as an allowed key, allows every toleration.
+// AnyTolerationKey is the allowed key that allows every toleration.
 const AnyTolerationKey = "*"
 
 // Profile is what one scheduler profile grants to its pods.
