@@ -14,10 +14,6 @@ import (
 	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
-// bindsAtOnce keeps a burst within the streams of one HTTP/2 connection. Past
-// them the client dials a new connection for every waiting request.
-const bindsAtOnce = 16
-
 // Binder is the way that a profile's pods reach the API server.
 type Binder struct {
 	Client kubernetes.Interface
@@ -52,15 +48,6 @@ func (a *Attempt) Prepare(ctx context.Context, binder Binder) error {
 
 // Bind binds the pod to its reserved node, with its labels unless it has them.
 func (a *Attempt) Bind(ctx context.Context, binder Binder) error {
-	// A wait for the probe must not take the turn that the probe needs.
-	if err := a.label(ctx, binder, false); err != nil {
-		return err
-	}
-	if err := a.index.binding.take(ctx); err != nil {
-		return err
-	}
-	defer a.index.binding.give()
-	// The place, or our trust in the server, may have been lost in the queue.
 	if err := a.label(ctx, binder, false); err != nil {
 		return err
 	}

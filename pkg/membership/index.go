@@ -41,7 +41,7 @@ type Index struct {
 	podLister    corelisters.PodLister
 	clock        clock.PassiveClock
 	synced       []cache.InformerSynced
-	binding      turn
+	window       window
 
 	mu         sync.Mutex
 	profiles   map[string]Profile
@@ -78,7 +78,6 @@ func New(config Config) (*Index, error) {
 		metadata:     config.Metadata,
 		podLister:    config.Informers.Core().V1().Pods().Lister(),
 		clock:        config.Clock,
-		binding:      make(turn, bindsAtOnce),
 		carrier:      newCarrier(),
 		profiles:     map[string]Profile{},
 		namespaces:   map[string]*namespace{},

@@ -24,6 +24,8 @@ type reservation struct {
 	policy  string
 	lasting bool
 	labels  podLabels
+	// leaveWindow lets the next binding cycle start.
+	leaveWindow func()
 
 	// underWay is true once the binding cycle has begun.
 	underWay bool
@@ -67,6 +69,11 @@ func (a *Attempt) Reserve(node string) (refusal string) {
 		policy:      a.key.Name,
 		lasting:     options.Member.Lasting,
 		labels:      labelsFor(options.Plan.Layout, group, node),
+		leaveWindow: x.window.enter(),
+	}
+	// A wait for the provisioner puts no load on the API server.
+	if options.Member.AwaitsDisk() {
+		a.reservation.leaveWindow()
 	}
 	e.reservation, e.tried = a.reservation, 0
 	x.revise(p)
@@ -86,6 +93,7 @@ func (a *Attempt) Unreserve() {
 	if r == nil || e == nil || e.reservation != r {
 		return
 	}
+	r.leaveWindow()
 	if r.underWay {
 		r.doubtEnds = x.clock.Now().Add(doubtPeriod)
 	} else {
@@ -96,6 +104,9 @@ func (a *Attempt) Unreserve() {
 
 func (x *Index) endReservation(e *podEntry) {
 	x.carrier.forget(e.pod.UID)
+	if e.reservation != nil {
+		e.reservation.leaveWindow()
+	}
 	e.reservation = nil
 }
 

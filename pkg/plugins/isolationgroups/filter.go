@@ -9,13 +9,14 @@ import (
 )
 
 // PreFilter finds the member's group, or says why no node can take it.
-func (p *Plugin) PreFilter(_ context.Context, cycle fwk.CycleState, pod *corev1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
+func (p *Plugin) PreFilter(ctx context.Context, cycle fwk.CycleState, pod *corev1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
 	if pod.Spec.NodeName != "" || !p.index.IsMember(pod) {
 		return nil, fwk.NewStatus(fwk.Skip)
 	}
 	if p.binder.Client == nil {
 		return nil, fwk.NewStatus(fwk.Error, "this scheduler registers "+Name+" but never calls Attach")
 	}
+	p.index.AwaitBinds(ctx)
 	attempt, wait := p.index.Begin(pod, roomIn(p.handle.SnapshotSharedLister().NodeInfos()))
 	if wait != "" {
 		return nil, refuse(wait)
