@@ -3,6 +3,7 @@ package membership
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -234,6 +235,34 @@ func TestAPodOfNoStatefulSetIsBoundOnlyOnASettledEntry(t *testing.T) {
 		if got := f.reserve(f.addPod("x"), "n1").recorded(f.lookup(f.key)); got != settled {
 			t.Errorf("recorded is %t for an entry with settled %t", got, settled)
 		}
+	}
+}
+
+func TestAVolumeThatIsKeptForAClaimHoldsItsHost(t *testing.T) {
+	f := newFixture(t)
+	x := f.addPod("x").DeepCopy()
+	x.ResourceVersion = f.nextVersion()
+	x.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
+	}}}
+	f.putPod(x)
+	f.putClaim(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, Name: "data", UID: "claim"}})
+	y := f.addPod("y")
+	volume := &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
+		ClaimRef: &corev1.ObjectReference{Namespace: f.key.Namespace, Name: "data", UID: "claim"},
+		NodeAffinity: &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{{
+			MatchExpressions: []corev1.NodeSelectorRequirement{{Key: corev1.LabelHostname, Operator: corev1.NodeSelectorOpIn, Values: []string{"n1"}}},
+		}}}},
+	}}
+	volume.Name = "local"
+
+	f.putVolume(volume)
+	if _, refusal := f.begin(y).Check("n1"); !strings.Contains(refusal, "held by") {
+		t.Errorf("the volume's host is not held: refusal %q", refusal)
+	}
+	f.dropVolume(volume)
+	if _, refusal := f.begin(y).Check("n1"); refusal != "" {
+		t.Errorf("with the volume gone, its host is refused: %s", refusal)
 	}
 }
 

@@ -4,7 +4,39 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
+
+func TestAReservationLeavesTheWindowWhenItsBindIsOver(t *testing.T) {
+	for name, end := range map[string]func(*fixture, *Attempt){
+		"bound": func(f *fixture, a *Attempt) {
+			pod := a.pod.DeepCopy()
+			pod.ResourceVersion, pod.Spec.NodeName, pod.Labels[v1alpha1.LabelGroup] = f.nextVersion(), "n1", "a"
+			f.putPod(pod)
+		},
+		"failed":  func(_ *fixture, a *Attempt) { a.NeedsPreparing(Binder{}); a.Unreserve() },
+		"deleted": func(f *fixture, a *Attempt) { f.dropPod(a.pod) },
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t)
+			attempt := f.reserve(f.addPod("x"), "n1")
+			over := func() bool {
+				select {
+				case <-f.window.recent[0]:
+					return true
+				default:
+					return false
+				}
+			}
+			before := over()
+			end(f, attempt)
+			if after := over(); before || !after {
+				t.Errorf("%s: over was %t before and %t after", name, before, after)
+			}
+		})
+	}
+}
 
 func TestTheWindowWaitsForItsOldestBind(t *testing.T) {
 	for name, tc := range map[string]struct {

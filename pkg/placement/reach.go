@@ -62,7 +62,8 @@ func (p *Plan) readVolumes(m *Member, in *Input, soleDomains map[string]int) {
 			m.Claims = append(m.Claims, claim)
 			v.provisioned = v.provisioned || claim.HasVolume() || claim.selectedNode != "" || volume != nil
 			old := claim.HasVolume() && claim.predates(p.Policy.CreationTimestamp.Time, volume)
-			if v.legacy = v.legacy || old; old || claim.HasSource() || claim.servedOtherThan(m.Name) {
+			v.legacy = v.legacy || old
+			if old || claim.HasSource() || claim.servedOtherThan(m.Name) {
 				v.inherited = append(v.inherited, claim)
 			}
 		}
