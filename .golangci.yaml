@@ -9,6 +9,7 @@ linters:
   - depguard
   - durationcheck
   - errorlint
+  - forbidigo
   - gocritic
   - intrange
   - misspell
@@ -36,11 +37,18 @@ linters:
           deny:
           - pkg: k8s.io/kubernetes
             desc: the kubectl plugin links this, and must stay small and portable
+    forbidigo:
+      forbid:
+      - pattern: \.Update(Status)?$
+        msg: controllers write to the same objects, so use cluster.Edit, which starts again on a conflict
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
     presets: [std-error-handling]
+    rules:
+    - path-except: _test\.go$
+      linters: [forbidigo]
 
 formatters:
   enable: [gofmt]

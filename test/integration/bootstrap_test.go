@@ -229,11 +229,11 @@ func TestAPodIsNotMarkedForAClaimThatIsBeingDeleted(t *testing.T) {
 	e.waitHits(check, 1)
 
 	// The finalizer stretches the moment between the deletion and the claim's end.
-	claims, claim := e.Cluster.Client.CoreV1().PersistentVolumeClaims(e.Namespace), e.Claim("db-0")
-	claim.Finalizers = append(claim.Finalizers, "example.com/slow")
-	_, err := claims.Update(t.Context(), claim, metav1.UpdateOptions{})
-	e.Must(err)
-	e.Must(claims.Delete(t.Context(), claim.Name, metav1.DeleteOptions{}))
+	claims, claim := e.Cluster.Client.CoreV1().PersistentVolumeClaims(e.Namespace), cluster.ClaimName("db-0")
+	e.Must(cluster.Edit(t.Context(), claims, claim, func(c *corev1.PersistentVolumeClaim) {
+		c.Finalizers = append(c.Finalizers, "example.com/slow")
+	}))
+	e.Must(claims.Delete(t.Context(), claim, metav1.DeleteOptions{}))
 	check.Release()
 
 	e.WaitPending("db-0", "deleted")
