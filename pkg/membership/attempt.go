@@ -1,6 +1,7 @@
 package membership
 
 import (
+	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,8 +35,10 @@ func (x *Index) IsMember(pod *corev1.Pod) bool {
 	return x.impliedPolicy(pod, family) != ""
 }
 
-// Begin starts an attempt for a member, or says why it must wait.
-func (x *Index) Begin(pod *corev1.Pod, room placement.Room) (attempt *Attempt, wait string) {
+// Begin starts an attempt for a member, or says why it must wait. It blocks
+// until there is room for another binding cycle.
+func (x *Index) Begin(ctx context.Context, pod *corev1.Pod, room placement.Room) (attempt *Attempt, wait string) {
+	x.window.await(ctx)
 	a := &Attempt{index: x, pod: pod, room: room}
 	x.mu.Lock()
 	plan, m, wait := a.begin()

@@ -84,7 +84,7 @@ func (f *fixture) addPod(name string) *corev1.Pod {
 
 func (f *fixture) begin(pod *corev1.Pod) *Attempt {
 	f.t.Helper()
-	attempt, wait := f.Begin(pod, func(string, *placement.Shape) int { return 10 })
+	attempt, wait := f.Begin(f.t.Context(), pod, func(string, *placement.Shape) int { return 10 })
 	if wait != "" {
 		f.t.Fatal(wait)
 	}
@@ -203,7 +203,7 @@ func TestAnUnreadablePolicyMakesItsMembersWait(t *testing.T) {
 	f := newFixture(t)
 	pod := f.addPod("x")
 	f.putPolicy(f.decode(`{"groups": "a"}`))
-	if attempt, wait := f.Begin(pod, nil); attempt != nil {
+	if attempt, wait := f.Begin(t.Context(), pod, nil); attempt != nil {
 		t.Fatalf("got an attempt, and wait %q", wait)
 	}
 

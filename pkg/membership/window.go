@@ -47,6 +47,3 @@ func (w *window) await(ctx context.Context) {
 	case <-ctx.Done():
 	}
 }
-
-// AwaitBinds returns once there is room for another binding cycle. Call it before Begin.
-func (x *Index) AwaitBinds(ctx context.Context) { x.window.await(ctx) }

@@ -38,7 +38,7 @@ func TestAReservationLeavesTheWindowWhenItsBindIsOver(t *testing.T) {
 	}
 }
 
-func TestTheWindowWaitsForItsOldestBind(t *testing.T) {
+func TestAnAttemptWaitsForTheWindowsOldestBind(t *testing.T) {
 	for name, tc := range map[string]struct {
 		binds        int
 		oldestTakes  time.Duration
@@ -50,13 +50,12 @@ func TestTheWindowWaitsForItsOldestBind(t *testing.T) {
 	} {
 		// The bubble's clock is virtual.
 		synctest.Test(t, func(t *testing.T) {
-			var w window
-			start := time.Now()
-			defer time.AfterFunc(tc.oldestTakes, w.enter()).Stop()
+			f, start := newFixture(t), time.Now()
+			defer time.AfterFunc(tc.oldestTakes, f.window.enter()).Stop()
 			for range tc.binds - 1 {
-				defer w.enter()()
+				defer f.window.enter()()
 			}
-			w.await(t.Context())
+			f.begin(f.addPod("x"))
 			if got := time.Since(start); got != tc.wantToResume {
 				t.Errorf("%s: resumed after %v, want %v", name, got, tc.wantToResume)
 			}

@@ -41,6 +41,9 @@ const (
 	Hold
 	// CommitThenFail forwards the request, and then answers with an error.
 	CommitThenFail
+	// Stall holds back the events of watches, open ones too, until the fault
+	// is released. It needs the Verb watch.
+	Stall
 )
 
 // Rule picks requests and says what happens to them. An empty field matches
@@ -169,13 +172,16 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 
+	if info.Verb == "watch" {
+		w = stallingWriter{ResponseWriter: w, proxy: p, info: info, gone: r.Context().Done()}
+	}
 	fault := p.take(info, r.Method != http.MethodGet, body)
 	if fault == nil {
 		p.forward.ServeHTTP(w, r)
 		return
 	}
 	switch fault.rule.Action {
-	case Pass:
+	case Pass, Stall:
 	case CommitThenFail:
 		p.forward.ServeHTTP(httptest.NewRecorder(), r)
 		fallthrough
@@ -197,6 +203,27 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		p.forward.ServeHTTP(w, r)
 	}
 }
+
+// stallingWriter asks the proxy before each part of a watch's response.
+type stallingWriter struct {
+	http.ResponseWriter
+	proxy *Proxy
+	info  *request.RequestInfo
+	gone  <-chan struct{}
+}
+
+func (w stallingWriter) Write(data []byte) (int, error) {
+	if fault := w.proxy.take(w.info, false, nil); fault != nil && fault.rule.Action == Stall {
+		select {
+		case <-fault.released:
+		case <-w.gone:
+		}
+	}
+	return w.ResponseWriter.Write(data)
+}
+
+// Unwrap lets the reverse proxy flush each event.
+func (w stallingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // take counts a request, and returns the fault that applies to it, if any.
 func (p *Proxy) take(info *request.RequestInfo, write bool, body []byte) *Fault {

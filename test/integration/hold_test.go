@@ -2,6 +2,9 @@ package integration
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -130,6 +133,38 @@ func TestANewLeaderFinishesWhatTheOldOneBegan(t *testing.T) {
 	e.waitSeedsByGroup(counts{"rack1": 1, "rack2": 1, "rack3": 1})
 	e.waitSlotsMatch()
 	e.wantNeverMixed()
+}
+
+func TestANewLeaderWritesNothingUntilItsWatchesCatchUp(t *testing.T) {
+	e := alone(t)
+	e.AddZones(1, "a", "b")
+	leader, standby := e.startPair()
+	stalls, lists := map[string]*cluster.Fault{}, map[string]*cluster.Fault{}
+	for _, resource := range []string{"isolationpolicies", "statefulsets", "pods", "persistentvolumeclaims", "persistentvolumes"} {
+		stalls[resource] = standby.proxy.Inject(cluster.Rule{Verb: "watch", Resource: resource, Action: cluster.Stall})
+		lists[resource] = standby.proxy.Inject(cluster.Rule{Verb: "list", Resource: resource})
+	}
+	e.deploy(spec{}, withDisks(2))
+	e.WaitBound(2)
+	leader.Stop()
+	e.Scale(db, 3)
+
+	// A second list shows that the leader waited for that watch in vain. That
+	// takes a while, so it is asked of one resource only.
+	for want := 2; len(stalls) > 0; want = 1 {
+		e.Eventually(func() error {
+			for resource, stall := range stalls {
+				if lists[resource].Hits() >= want {
+					e.Must(same("the new leader's writes", standby.proxy.Writes(e.Namespace), counts{}))
+					stall.Release()
+					delete(stalls, resource)
+					return nil
+				}
+			}
+			return fmt.Errorf("the new leader waits for none of %v", slices.Sorted(maps.Keys(stalls)))
+		})
+	}
+	e.wantGroups(e.WaitBound(3), inOrder("a", "b", "a"))
 }
 
 func TestTheRosterOutlivesTheScheduler(t *testing.T) {

@@ -16,8 +16,7 @@ func (p *Plugin) PreFilter(ctx context.Context, cycle fwk.CycleState, pod *corev
 	if p.binder.Client == nil {
 		return nil, fwk.NewStatus(fwk.Error, "this scheduler registers "+Name+" but never calls Attach")
 	}
-	p.index.AwaitBinds(ctx)
-	attempt, wait := p.index.Begin(pod, roomIn(p.handle.SnapshotSharedLister().NodeInfos()))
+	attempt, wait := p.index.Begin(ctx, pod, roomIn(p.handle.SnapshotSharedLister().NodeInfos()))
 	if wait != "" {
 		return nil, refuse(wait)
 	}
