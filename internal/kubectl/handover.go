@@ -29,7 +29,12 @@ type prospect struct {
 
 // awaitHandOver prints each change in the node's seeds, until those that can
 // hand over have.
-func (c *client) awaitHandOver(ctx context.Context, out io.Writer, node string) error {
+func (c *client) awaitHandOver(ctx context.Context, out io.Writer, node string, timeout time.Duration) error {
+	// Not a deadline, which the rate limiter would foresee and report in its own words.
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer time.AfterFunc(timeout, cancel).Stop()
+
 	var seeds map[string]prospect
 	err := wait.PollUntilContextCancel(ctx, handOverInterval, true, func(ctx context.Context) (bool, error) {
 		now, err := c.seedsOn(ctx, node)
@@ -52,6 +57,8 @@ func (c *client) awaitHandOver(ctx context.Context, out io.Writer, node string) 
 		return done, nil
 	})
 	switch {
+	case err != nil && ctx.Err() != nil && seeds == nil:
+		return fmt.Errorf("timed out reading the seeds on node/%s, which keeps its labels", node)
 	case err != nil && ctx.Err() != nil:
 		return fmt.Errorf("timed out with %s on node/%s, which keeps its labels: is the scheduler running?", count(len(seeds), "seed"), node)
 	case err != nil:

@@ -1,11 +1,31 @@
 package kubectl
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 )
+
+func TestAWaitThatEndsBehindTheRateLimitTimesOut(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	spent := flowcontrol.NewTokenBucketRateLimiter(0.001, 1)
+	spent.Accept()
+	c := &client{Interface: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL, RateLimiter: spent})}
+
+	err := c.awaitHandOver(t.Context(), io.Discard, "n1", 100*time.Millisecond)
+	if want := "timed out reading the seeds on node/n1"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %q", err, want)
+	}
+}
 
 func TestProspectOfASeedOnACordonedNode(t *testing.T) {
 	const atBind = "spec: {seeds: {mode: AtBind, perGroup: 1}}"

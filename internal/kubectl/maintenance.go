@@ -1,7 +1,6 @@
 package kubectl
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -82,9 +81,7 @@ func (m *maintenanceCommand) begin(cmd *cobra.Command, args []string) error {
 	if err != nil || !m.wait {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), m.timeout)
-	defer cancel()
-	return c.awaitHandOver(ctx, cmd.OutOrStdout(), node.Name)
+	return c.awaitHandOver(cmd.Context(), cmd.OutOrStdout(), node.Name, m.timeout)
 }
 
 func (m *maintenanceCommand) end(cmd *cobra.Command, args []string) error {
