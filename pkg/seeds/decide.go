@@ -221,6 +221,9 @@ func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 		return readyInMaintenance, ReasonReady
 	case c.Ready:
 		return readyMember, ReasonReady
+	case !d.afterReady() && c.Stage == Promised:
+		// A peer was told that the slot is taken, and may be Ready before it is stored.
+		return healthySeed, ReasonFreeSlot
 	case !d.afterReady():
 		return unreadyMember, ReasonFreeSlot
 	case founder:
