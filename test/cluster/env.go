@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 
@@ -261,7 +261,11 @@ func (e *Env) DeleteDisks(pods ...string) {
 		doomed = append(doomed, e.Claim(pod))
 		e.Must(claims.Delete(e.t.Context(), ClaimName(pod), metav1.DeleteOptions{}))
 	}
-	e.DeletePods(e.Pods().Where(func(pod *corev1.Pod) bool { return slices.Contains(pods, pod.Name) }).Names()...)
+	for _, pod := range pods {
+		if err := e.Cluster.Client.CoreV1().Pods(e.Namespace).Delete(e.t.Context(), pod, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
+			e.Must(err)
+		}
+	}
 	for _, claim := range doomed {
 		waitGone(e, claims, claim)
 	}
