@@ -114,6 +114,7 @@ func TestEachWorkloadIsBalancedByItself(t *testing.T) {
 	e.deploy(spec{}, members(4))
 	e.WaitBound(4)
 	e.CreateStatefulSet(cluster.Workload{Name: "index", Policy: db, Replicas: 2})
+	e.WaitBound(6)
 	e.CreateDeployment(cluster.Workload{Name: "proxy", Policy: db, Replicas: 3})
 
 	pods := e.WaitBound(9)

@@ -3,6 +3,7 @@ package integration
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -73,9 +74,16 @@ func TestABacklogWaitsForTheProbe(t *testing.T) {
 			e.CreateStatefulSet(members(backlog))
 			e.WaitPending(fmt.Sprint("db-", backlog-1), db)
 
+			start := time.Now()
 			e.CreatePolicy(db, spec{})
+			e.WaitPods(func(pods cluster.Pods) error { return same("a pod is bound", len(pods.Groups()) > 0, true) })
+			overdue := time.Since(start) > time.Second
+
 			e.wantSizes(e.WaitBound(backlog), counts{"a": backlog / 2, "b": backlog / 2})
 			e.wantNeverMixed()
+			if copies && overdue && patches.Hits() == backlog {
+				t.Skip("this machine is so slow that the backlog may rightly have stopped waiting")
+			}
 			e.Must(same("some pods went unpatched", patches.Hits() < backlog, copies))
 		})
 	}

@@ -19,6 +19,7 @@ func TestSeedsRideOutARebootWave(t *testing.T) {
 	w.Disk = cluster.LocalClass
 	e.deploy(spec{Seeds: afterReady(), MaintenanceLabels: v1alpha1.Labels{"lifecycle": "notready"}}, w)
 	e.waitReadyCount(4)
+	e.waitSeedsByGroup(counts{"a": 1, "b": 1})
 
 	for _, node := range append(zones["a"], zones["b"]...) {
 		here := func(pod *corev1.Pod) bool { return pod.Spec.NodeName == node }

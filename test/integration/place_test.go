@@ -168,8 +168,10 @@ func TestAnAbsentMemberKeepsTheHostOfItsDisk(t *testing.T) {
 	before := e.WaitBound(2)
 	e.scaleAndWait(1)
 
-	e.cordon(true, before["db-0"].Spec.NodeName)
-	e.CreatePod(cluster.Workload{Name: "extra", Policy: db, Labels: map[string]string{v1alpha1.LabelRequestedGroup: "rack1"}})
+	e.CreatePod(cluster.Workload{
+		Name: "extra", Policy: db, Labels: map[string]string{v1alpha1.LabelRequestedGroup: "rack1"},
+		NodeSelector: map[string]string{corev1.LabelHostname: before["db-1"].Spec.NodeName},
+	})
 	e.WaitPending("extra", `"rack2"`)
 
 	e.Scale(db, 2)
@@ -208,6 +210,7 @@ func TestLabelsOnAnUnboundPodAreNotTrusted(t *testing.T) {
 	pods := e.WaitBound(6)
 	e.wantGroups(pods, inOrder("a", "b", "a", "b", "a", "b"))
 	e.Must(same("regions", pods.CountBy(corev1.LabelTopologyRegion), counts{"": 6}))
+	e.waitSeedsByGroup(counts{"a": 1, "b": 1})
 	e.Must(same("pods that ran as seeds", len(e.everSeeds()), 2))
 }
 

@@ -226,8 +226,8 @@ func TestAFailedBindLeaksNoSlot(t *testing.T) {
 		e.Scale(db, 2)
 		e.WaitBound(1)
 
-		e.DeletePods("db-0")
 		failing := e.inject(shared.proxy, cluster.Rule{Resource: "pods/binding", Name: "db-0", Action: cluster.Fail})
+		e.DeletePods("db-0")
 		fault.Release()
 		e.waitHits(failing, 1)
 		e.waitSeeds("db-1")

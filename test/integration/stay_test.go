@@ -197,5 +197,6 @@ func TestAGroupWithMembersCannotBeTakenAway(t *testing.T) {
 		}
 	}
 	e.EditPolicy(db, func(s *spec) { s.Groups = s.Groups[:2] })
+	e.waitReadyCount(2)
 	e.wantGroups(e.scaleAndWait(3), inOrder("rack1", "rack2", "rack1"))
 }

@@ -59,6 +59,7 @@ func TestStatusGivesTheSchedulersReason(t *testing.T) {
 	env.CreatePod(cluster.Workload{Name: "stray", Policy: "typo"})
 	env.WaitPending("db-1", "full")
 	env.WaitPending("stray", "typo")
+	env.WaitReady(1)
 	env.WaitCondition("db", v1alpha1.ConditionPlaced, metav1.ConditionFalse)
 
 	p.want("status -A", 0, "ns/db needs attention", "Placed is False", "Waiting: db-1: ", "every group is full",
