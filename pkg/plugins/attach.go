@@ -16,8 +16,8 @@ import (
 	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
 )
 
-// Attach checks the scheduler's profiles, and has the controller run, until
-// the context ends, once the scheduler leads. Without it no member is placed.
+// Attach checks the scheduler's profiles, and has the controller run while the
+// scheduler leads, until the context ends. Without it no member is placed.
 func (p *Plugins) Attach(ctx context.Context, sched *scheduler.Scheduler) error {
 	if p.controller == nil {
 		return nil
@@ -34,7 +34,9 @@ func (p *Plugins) Attach(ctx context.Context, sched *scheduler.Scheduler) error 
 		}
 	}
 	p.controller.Activate = sched.SchedulingQueue.Activate
-	sched.SchedulingQueue = &leadingQueue{SchedulingQueue: sched.SchedulingQueue, ctx: ctx, controller: p.controller}
+	leading := &leadingQueue{SchedulingQueue: sched.SchedulingQueue, controller: p.controller}
+	leading.ctx, leading.stop = context.WithCancel(ctx)
+	sched.SchedulingQueue = leading
 	return nil
 }
 
@@ -63,6 +65,7 @@ func checkProfile(enabled *config.Plugins, places bool) error {
 type leadingQueue struct {
 	queue.SchedulingQueue
 	ctx        context.Context
+	stop       context.CancelFunc
 	controller *controller.Controller
 }
 
@@ -74,4 +77,11 @@ func (q *leadingQueue) Run(logger klog.Logger) {
 		go q.controller.Run(q.ctx)
 	}
 	q.SchedulingQueue.Run(logger)
+}
+
+// Close is called as soon as the Lease is lost. The process outlives that by
+// seconds, in which two controllers would undo each other's seed marks.
+func (q *leadingQueue) Close() {
+	q.stop()
+	q.SchedulingQueue.Close()
 }

@@ -140,13 +140,24 @@ type replica struct {
 	proxy *cluster.Proxy
 }
 
-// startReplica starts a scheduler with a short Lease, for a test that has none.
+// startReplica starts a scheduler for a test that has none. It takes no Lease,
+// so it outlives a restart of the API server.
 func (e *env) startReplica() replica {
+	e.t.Helper()
+	return e.startWith("--leader-elect=false")
+}
+
+// startCandidate starts a scheduler that competes for a short Lease.
+func (e *env) startCandidate() replica {
+	e.t.Helper()
+	return e.startWith("--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=500ms")
+}
+
+func (e *env) startWith(flags ...string) replica {
 	e.t.Helper()
 	proxy, err := e.Cluster.StartProxy()
 	e.Must(err)
-	scheduler, err := startScheduler(e.t.Context(), e.Cluster, proxy,
-		"--leader-elect-lease-duration=6s", "--leader-elect-renew-deadline=5s", "--leader-elect-retry-period=500ms")
+	scheduler, err := startScheduler(e.t.Context(), e.Cluster, proxy, flags...)
 	e.Must(err)
 	e.t.Cleanup(scheduler.Stop)
 	return replica{Scheduler: scheduler, proxy: proxy}
@@ -155,7 +166,7 @@ func (e *env) startReplica() replica {
 // startPair starts a leader and its standby.
 func (e *env) startPair() (leader, standby replica) {
 	e.t.Helper()
-	leader = e.startReplica()
+	leader = e.startCandidate()
 	e.Eventually(func() error {
 		leads, err := leader.Leads(e.t.Context())
 		if err != nil {
@@ -163,7 +174,7 @@ func (e *env) startPair() (leader, standby replica) {
 		}
 		return same("leading", leads, true)
 	})
-	return leader, e.startReplica()
+	return leader, e.startCandidate()
 }
 
 // inject puts a fault between a scheduler and the test's namespace.

@@ -1,0 +1,96 @@
+package integration
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
+)
+
+func TestANewLeaderFinishesWhatTheOldOneBegan(t *testing.T) {
+	e := alone(t)
+	e.AddNodes(3, cluster.Node{})
+	leader, standby := e.startPair()
+	e.inject(leader.proxy, cluster.Rule{Resource: "pods/binding", Times: 4})
+	held := e.inject(leader.proxy, cluster.Rule{Resource: "pods/binding", Action: cluster.Hold})
+	e.deploy(spec{Groups: racks(3, "", "", ""), Seeds: atBind()}, members(9))
+	e.waitHits(held, 5)
+	e.Must(same("the standby's writes", standby.proxy.Writes(e.Namespace), counts{}))
+
+	leader.Kill()
+	e.wantSizes(e.WaitBound(9), counts{"rack1": 3, "rack2": 3, "rack3": 3})
+	e.waitSeedsByGroup(counts{"rack1": 1, "rack2": 1, "rack3": 1})
+	e.waitSlotsMatch()
+	e.wantNeverMixed()
+}
+
+func TestANewLeaderWritesNothingUntilItsWatchesCatchUp(t *testing.T) {
+	e := alone(t)
+	e.AddZones(1, "a", "b")
+	leader, standby := e.startPair()
+	stalls, lists := map[string]*cluster.Fault{}, map[string]*cluster.Fault{}
+	for _, resource := range []string{"isolationpolicies", "statefulsets", "pods", "persistentvolumeclaims", "persistentvolumes"} {
+		stalls[resource] = standby.proxy.Inject(cluster.Rule{Verb: "watch", Resource: resource, Action: cluster.Stall})
+		lists[resource] = standby.proxy.Inject(cluster.Rule{Verb: "list", Resource: resource})
+	}
+	e.deploy(spec{}, withDisks(2))
+	e.WaitBound(2)
+	leader.Stop()
+	e.Scale(db, 3)
+
+	// A second list shows that the leader waited for that watch in vain. That
+	// takes a while, so it is asked of one resource only.
+	for want := 2; len(stalls) > 0; want = 1 {
+		e.Eventually(func() error {
+			for resource, stall := range stalls {
+				if lists[resource].Hits() >= want {
+					e.Must(same("the new leader's writes", standby.proxy.Writes(e.Namespace), counts{}))
+					stall.Release()
+					delete(stalls, resource)
+					return nil
+				}
+			}
+			return fmt.Errorf("the new leader waits for none of %v", slices.Sorted(maps.Keys(stalls)))
+		})
+	}
+	e.wantGroups(e.WaitBound(3), inOrder("a", "b", "a"))
+}
+
+func TestADeposedLeaderWritesNothing(t *testing.T) {
+	e := alone(t)
+	leader, _ := e.startPair()
+	// The process waits a few seconds for this request before it exits.
+	go func() { _, _ = leader.Get(t.Context(), "/debug/pprof/profile?seconds=60") }()
+	leader.proxy.Inject(cluster.Rule{Resource: "leases", Action: cluster.Fail})
+	e.Eventually(func() error {
+		return same("shutting down", strings.Contains(leader.Log(), "secure server has stopped listening"), true)
+	})
+
+	e.CreatePolicy(db, spec{})
+	_, err := leader.Wait(t.Context())
+	e.Must(err)
+	e.WaitCondition(db, v1alpha1.ConditionPlaced, metav1.ConditionTrue)
+	e.Must(same("the old leader's writes", leader.proxy.Writes(e.Namespace), counts{}))
+}
+
+func TestTheRosterOutlivesTheScheduler(t *testing.T) {
+	e := alone(t)
+	e.AddNodes(2, cluster.Node{})
+	first := e.startReplica()
+	g := racks(0, "", "")
+	e.deploy(spec{Groups: g}, members(4))
+	e.waitReadyCount(4)
+	first.Stop()
+
+	e.EditPolicy(db, func(s *spec) { s.Groups = []v1alpha1.Group{g[1], g[0]} })
+	e.DeletePods(e.Pods().Names()...)
+	e.WaitBound(0)
+	e.startReplica()
+	e.wantGroups(e.WaitBound(4), inOrder("rack1", "rack2", "rack1", "rack2"))
+}
