@@ -14,6 +14,8 @@ type tier int
 
 const (
 	healthySeed tier = iota
+	// promisedMember outranks a Ready peer, which was bound unmarked because of the promise.
+	promisedMember
 	readyMember
 	seedInMaintenance
 	readyInMaintenance
@@ -222,8 +224,7 @@ func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 	case c.Ready:
 		return readyMember, ReasonReady
 	case !d.afterReady() && c.Stage == Promised:
-		// A peer was told that the slot is taken, and may be Ready before it is stored.
-		return healthySeed, ReasonFreeSlot
+		return promisedMember, ReasonFreeSlot
 	case !d.afterReady():
 		return unreadyMember, ReasonFreeSlot
 	case founder:

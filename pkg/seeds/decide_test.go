@@ -49,7 +49,7 @@ func TestAtBind(t *testing.T) {
 		{name: "a promise holds against a parallel bind", members: "a0 asking, a1 promised", want: "+a1", slots: "a1"},
 		{name: "so does a stored one", members: "a0 asking, a1 promised slot", want: "+a1", slots: "a1", reason: seeds.ReasonFreeSlot},
 		{name: "a promise holds against a peer that started first", members: "a0 ready, a1 promised", want: "+a1", slots: "a1", reason: seeds.ReasonFreeSlot},
-		{name: "but replaces no healthy seed", members: "a0 promised, a1 seed", slots: "a1"},
+		{name: "but replaces no healthy seed", members: "a0 promised, a1 marked", slots: "a1"},
 		{name: "a full group marks nobody", members: "a0 seed, a1 asking", slots: "a0"},
 		{name: "a running member fills a vacancy", members: "a0 absent, a1", want: "+a1", slots: "a1"},
 		{name: "a seed with no successor stays", members: "a0 seed expired, a1, a2 asking, b0 seed ready", slots: "a0 b0"},
