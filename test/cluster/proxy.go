@@ -13,7 +13,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path"
-	"slices"
 	"sync"
 	"time"
 
@@ -24,53 +23,6 @@ import (
 	"k8s.io/apiserver/pkg/endpoints/request"
 	"k8s.io/client-go/rest"
 )
-
-// Action is what a [Proxy] does with a request.
-type Action int
-
-// A delayed or held request is dropped if its client gives up or dies, so no
-// write starts after its client has seen it fail.
-const (
-	// Pass forwards the request. It serves to count, or to shadow a later rule.
-	Pass Action = iota
-	// Fail answers with an error and forwards nothing.
-	Fail
-	// Delay forwards the request after Rule.Delay.
-	Delay
-	// Hold forwards the request once the fault is released.
-	Hold
-	// CommitThenFail forwards the request, and then answers with an error.
-	CommitThenFail
-	// Stall holds back the events of watches, open ones too, until the fault
-	// is released. It needs the Verb watch.
-	Stall
-)
-
-// Rule picks requests and says what happens to them. An empty field matches
-// anything, except that an empty Verb matches only writes.
-type Rule struct {
-	// Verb is a Kubernetes verb, such as create, update, patch or list.
-	Verb string
-	// Resource includes any subresource: pods, pods/binding, isolationpolicies/status.
-	Resource        string
-	Namespace, Name string
-	BodyContains    string
-
-	Action Action
-	Delay  time.Duration
-	// Code is the HTTP status of an error. The default is 500.
-	Code int
-	// Times limits how many requests the rule takes, if it is not zero.
-	Times int
-}
-
-// Fault is a rule in force.
-type Fault struct {
-	proxy    *Proxy
-	rule     Rule
-	hits     int
-	released chan struct{}
-}
 
 // Proxy stands between a scheduler and the API server, to count its writes
 // and to make them fail.
@@ -142,23 +94,6 @@ func (p *Proxy) Writes(namespace string) map[string]int {
 	return counts
 }
 
-// Hits counts the requests that the fault has taken.
-func (f *Fault) Hits() int {
-	f.proxy.mu.Lock()
-	defer f.proxy.mu.Unlock()
-	return f.hits
-}
-
-// Release ends the fault, and lets the requests that it holds go on.
-func (f *Fault) Release() {
-	f.proxy.mu.Lock()
-	defer f.proxy.mu.Unlock()
-	if i := slices.Index(f.proxy.faults, f); i >= 0 {
-		f.proxy.faults = slices.Delete(f.proxy.faults, i, i+1)
-		close(f.released)
-	}
-}
-
 func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	info, err := p.parser.NewRequestInfo(r)
 	if err != nil {
@@ -213,7 +148,7 @@ type stallingWriter struct {
 }
 
 func (w stallingWriter) Write(data []byte) (int, error) {
-	if fault := w.proxy.take(w.info, false, nil); fault != nil && fault.rule.Action == Stall {
+	if fault := w.proxy.stallOf(w.info); fault != nil {
 		select {
 		case <-fault.released:
 		case <-w.gone:
@@ -238,13 +173,21 @@ func (p *Proxy) take(info *request.RequestInfo, write bool, body []byte) *Fault 
 			p.writes[namespace][resource]++
 		}
 	}
-	matches := func(want, got string) bool { return want == "" || want == got }
 	for _, fault := range p.faults {
-		rule := fault.rule
-		if (rule.Verb == info.Verb || rule.Verb == "" && write) &&
-			matches(rule.Resource, resource) && matches(rule.Namespace, info.Namespace) && matches(rule.Name, info.Name) &&
-			bytes.Contains(body, []byte(rule.BodyContains)) && (rule.Times == 0 || fault.hits < rule.Times) {
+		if rule := fault.rule; rule.picks(info, write, body) && (rule.Times == 0 || fault.hits < rule.Times) {
 			fault.hits++
+			return fault
+		}
+	}
+	return nil
+}
+
+// stallOf returns the fault that holds back an open watch, if any.
+func (p *Proxy) stallOf(watch *request.RequestInfo) *Fault {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, fault := range p.faults {
+		if fault.rule.Action == Stall && fault.rule.picks(watch, false, nil) {
 			return fault
 		}
 	}

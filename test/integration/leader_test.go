@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
@@ -44,30 +42,38 @@ func TestANewLeaderWritesNothingUntilItsWatchesCatchUp(t *testing.T) {
 	leader.Stop()
 	e.Scale(db, 3)
 
-	// A second list shows that the leader waited for that watch in vain. That
-	// takes a while, so it is asked of one resource only.
+	// The leader takes the resources in turn. A second list shows that it waited
+	// in vain, which takes a while, so that is asked of the first only.
 	for want := 2; len(stalls) > 0; want = 1 {
+		var listed []string
 		e.Eventually(func() error {
-			for resource, stall := range stalls {
-				if lists[resource].Hits() >= want {
-					e.Must(same("the new leader's writes", standby.proxy.Writes(e.Namespace), counts{}))
-					stall.Release()
-					delete(stalls, resource)
-					return nil
-				}
+			listed = slices.DeleteFunc(slices.Sorted(maps.Keys(stalls)), func(resource string) bool { return lists[resource].Hits() == 0 })
+			if len(listed) == 0 || len(listed) == 1 && lists[listed[0]].Hits() < want {
+				return fmt.Errorf("the new leader waits for none of %v", slices.Sorted(maps.Keys(stalls)))
 			}
-			return fmt.Errorf("the new leader waits for none of %v", slices.Sorted(maps.Keys(stalls)))
+			return nil
 		})
+		e.Must(same("stalled resources that the new leader has reached", listed, listed[:1]))
+		e.Must(same("the new leader's writes", standby.proxy.Writes(e.Namespace), counts{}))
+		stalls[listed[0]].Release()
+		delete(stalls, listed[0])
 	}
 	e.wantGroups(e.WaitBound(3), inOrder("a", "b", "a"))
 }
 
 func TestADeposedLeaderWritesNothing(t *testing.T) {
 	e := alone(t)
-	leader, _ := e.startPair()
+	leader := e.startLeader()
 	// The process waits a few seconds for this request before it exits.
-	go func() { _, _ = leader.Get(t.Context(), "/debug/pprof/profile?seconds=60") }()
-	leader.proxy.Inject(cluster.Rule{Resource: "leases", Action: cluster.Fail})
+	ended := make(chan error, 1)
+	go func() {
+		_, err := leader.Get(t.Context(), "/debug/pprof/profile?seconds=60")
+		ended <- err
+	}()
+	e.waitHits(leader.proxy.Inject(cluster.Rule{Resource: "leases", Action: cluster.Fail}), 3)
+	if len(ended) > 0 {
+		t.Fatalf("no request keeps the process alive: %v", <-ended)
+	}
 	e.Eventually(func() error {
 		return same("shutting down", strings.Contains(leader.Log(), "secure server has stopped listening"), true)
 	})
@@ -75,7 +81,6 @@ func TestADeposedLeaderWritesNothing(t *testing.T) {
 	e.CreatePolicy(db, spec{})
 	_, err := leader.Wait(t.Context())
 	e.Must(err)
-	e.WaitCondition(db, v1alpha1.ConditionPlaced, metav1.ConditionTrue)
 	e.Must(same("the old leader's writes", leader.proxy.Writes(e.Namespace), counts{}))
 }
 

@@ -163,10 +163,9 @@ func (e *env) startWith(flags ...string) replica {
 	return replica{Scheduler: scheduler, proxy: proxy}
 }
 
-// startPair starts a leader and its standby.
-func (e *env) startPair() (leader, standby replica) {
+func (e *env) startLeader() replica {
 	e.t.Helper()
-	leader = e.startCandidate()
+	leader := e.startCandidate()
 	e.Eventually(func() error {
 		leads, err := leader.Leads(e.t.Context())
 		if err != nil {
@@ -174,7 +173,13 @@ func (e *env) startPair() (leader, standby replica) {
 		}
 		return same("leading", leads, true)
 	})
-	return leader, e.startCandidate()
+	return leader
+}
+
+// startPair starts a leader and its standby.
+func (e *env) startPair() (leader, standby replica) {
+	e.t.Helper()
+	return e.startLeader(), e.startCandidate()
 }
 
 // inject puts a fault between a scheduler and the test's namespace.
