@@ -79,8 +79,8 @@ func (q *leadingQueue) Run(logger klog.Logger) {
 	q.SchedulingQueue.Run(logger)
 }
 
-// Close is called as soon as the Lease is lost. The process outlives that by
-// seconds, in which two controllers would undo each other's seed marks.
+// Close is called once the scheduler has given up its Lease. The process outlives
+// that by seconds, in which two controllers would undo each other's seed marks.
 func (q *leadingQueue) Close() {
 	q.stop()
 	q.SchedulingQueue.Close()
