@@ -79,15 +79,13 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if c.credentials, err = newCredentials(c.dir); err != nil {
 		return err
 	}
-	ports, err := freePorts(3)
-	if err != nil {
+	if c.apiPort, err = freePort(); err != nil {
 		return err
 	}
-	c.apiPort = ports[0]
 	if err := c.connect(); err != nil {
 		return err
 	}
-	if err := c.startEtcd(ctx, ports[1], ports[2]); err != nil {
+	if err := c.startEtcd(ctx); err != nil {
 		return err
 	}
 	if err := c.startAPIServer(ctx, options.APIServerFlags); err != nil {
@@ -162,7 +160,12 @@ func (c *Cluster) connect() (err error) {
 	return err
 }
 
-func (c *Cluster) startEtcd(ctx context.Context, clientPort, peerPort string) error {
+func (c *Cluster) startEtcd(ctx context.Context) error {
+	clientPort, clientErr := freePort()
+	peerPort, peerErr := freePort()
+	if err := errors.Join(clientErr, peerErr); err != nil {
+		return err
+	}
 	c.etcdURL = "http://" + loopback + ":" + clientPort
 	etcd, err := c.run("etcd", c.controlPlane, "etcd",
 		"--data-dir="+filepath.Join(c.dir, "etcd"),
@@ -203,7 +206,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, extra []string) (err error
 }
 
 func (c *Cluster) startControllers(ctx context.Context) error {
-	ports, err := freePorts(1)
+	port, err := freePort()
 	if err != nil {
 		return err
 	}
@@ -213,7 +216,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 		"garbage-collector", "namespace", "clusterrole-aggregation",
 	}
 	manager, err := c.run("kube-controller-manager", c.controlPlane, slices.Concat(
-		[]string{"kube-controller-manager"}, c.credentials.servingFlags(ports[0]), []string{
+		[]string{"kube-controller-manager"}, c.credentials.servingFlags(port), []string{
 			"--kubeconfig=" + c.Kubeconfig,
 			"--controllers=" + strings.Join(controllers, "-controller,") + "-controller",
 			"--leader-elect=false",
@@ -227,7 +230,7 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return manager.waitHealthy(ctx, c.httpClient, "https://"+loopback+":"+ports[0]+"/healthz")
+	return manager.waitHealthy(ctx, c.httpClient, "https://"+loopback+":"+port+"/healthz")
 }
 
 func (c *Cluster) startSimulators(ctx context.Context) error {

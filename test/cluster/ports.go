@@ -5,20 +5,10 @@ import (
 	"strconv"
 )
 
-// freePorts returns n distinct loopback ports for servers that start soon.
-func freePorts(n int) (ports []string, err error) {
-	ports = make([]string, n)
-	for i := range ports {
-		if ports[i], err = reservePort(); err != nil {
-			return nil, err
-		}
-	}
-	return ports, nil
-}
-
-// reservePort leaves a free port in TIME_WAIT. For a minute the kernel offers
-// it to nobody else, while a server that names it may still listen there.
-func reservePort() (string, error) {
+// freePort returns a loopback port for a server that starts soon. It is left in
+// TIME_WAIT: for a minute the kernel offers it to nobody else, while a server
+// that names it may still listen there.
+func freePort() (string, error) {
 	listener, err := net.Listen("tcp", loopback+":0")
 	if err != nil {
 		return "", err

@@ -10,12 +10,12 @@ func TestAFreePortIsHandedOutOnce(t *testing.T) {
 	const n = 500
 	seen := map[string]bool{}
 	for range n {
-		ports, err := freePorts(1)
-		if err != nil || seen[ports[0]] {
-			t.Fatalf("got %v and error %v, after %d ports", ports, err, len(seen))
+		port, err := freePort()
+		if err != nil || seen[port] {
+			t.Fatalf("got %v and error %v, after %d ports", port, err, len(seen))
 		}
-		seen[ports[0]] = true
-		listener, err := net.Listen("tcp", loopback+":"+ports[0])
+		seen[port] = true
+		listener, err := net.Listen("tcp", loopback+":"+port)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -61,11 +61,11 @@ func (c *Cluster) StartScheduler(ctx context.Context, options SchedulerOptions) 
 	if err != nil {
 		return nil, err
 	}
-	ports, err := freePorts(1)
+	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	process, err := c.run(path.Base(pkg), binary, slices.Concat(c.credentials.servingFlags(ports[0]), []string{
+	process, err := c.run(path.Base(pkg), binary, slices.Concat(c.credentials.servingFlags(port), []string{
 		"--kubeconfig=" + kubeconfig,
 		"--authentication-kubeconfig=" + kubeconfig,
 		// The API server publishes no client CA, and the search would fill the log.
@@ -76,7 +76,7 @@ func (c *Cluster) StartScheduler(ctx context.Context, options SchedulerOptions) 
 	if err != nil {
 		return nil, err
 	}
-	return &Scheduler{Process: process, url: "https://" + loopback + ":" + ports[0], client: c.httpClient}, nil
+	return &Scheduler{Process: process, url: "https://" + loopback + ":" + port, client: c.httpClient}, nil
 }
 
 func (c *Cluster) schedulerConfigFlags(options SchedulerOptions, kubeconfig string) ([]string, error) {
