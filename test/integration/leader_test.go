@@ -42,13 +42,12 @@ func TestANewLeaderWritesNothingUntilItsWatchesCatchUp(t *testing.T) {
 	leader.Stop()
 	e.Scale(db, 3)
 
-	// The leader takes the resources in turn. A second list shows that it waited
-	// in vain, which takes a while, so that is asked of the first only.
-	for want := 2; len(stalls) > 0; want = 1 {
+	// The leader takes the resources in turn. A second list shows that it waited in vain.
+	for len(stalls) > 0 {
 		var listed []string
 		e.Eventually(func() error {
 			listed = slices.DeleteFunc(slices.Sorted(maps.Keys(stalls)), func(resource string) bool { return lists[resource].Hits() == 0 })
-			if len(listed) == 0 || len(listed) == 1 && lists[listed[0]].Hits() < want {
+			if len(listed) == 0 || len(listed) == 1 && lists[listed[0]].Hits() < 2 {
 				return fmt.Errorf("the new leader waits for none of %v", slices.Sorted(maps.Keys(stalls)))
 			}
 			return nil
