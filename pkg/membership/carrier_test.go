@@ -2,11 +2,13 @@ package membership
 
 import (
 	"testing"
+	"testing/synctest"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/fake"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -43,4 +45,28 @@ func TestOnlyAnUnansweredProbeMakesOthersWait(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMemberAwaitsTheProbeInsteadOfBeingPatched(t *testing.T) {
+	// The bubble's clock is virtual.
+	synctest.Test(t, func(t *testing.T) {
+		f, client := newFixture(t), fake.NewSimpleClientset()
+		binder := Binder{Client: client, Carries: true}
+		scout := f.addPod("x").DeepCopy()
+		f.reserve(scout, "n1").NeedsPreparing(binder)
+		f.carrier.startProbe(scout.UID)
+		other := f.reserve(f.addPod("y"), "n2")
+
+		scout.ResourceVersion, scout.Spec.NodeName = f.nextVersion(), "n1"
+		scout.Labels[v1alpha1.LabelGroup], scout.Labels[v1alpha1.LabelBindingProbe] = "a", string(scout.UID)
+		defer time.AfterFunc(time.Second, func() {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.putPod(scout)
+		}).Stop()
+
+		if err := other.label(t.Context(), binder, false); err != nil || len(client.Actions()) > 0 {
+			t.Errorf("got error %v and requests %v, want neither", err, client.Actions())
+		}
+	})
 }

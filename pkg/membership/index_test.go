@@ -82,6 +82,18 @@ func (f *fixture) addPod(name string) *corev1.Pod {
 	return pod
 }
 
+// addPodWithClaim adds a pod that mounts the unbound claim "data".
+func (f *fixture) addPodWithClaim(name string) *corev1.Pod {
+	pod := f.addPod(name).DeepCopy()
+	pod.ResourceVersion = f.nextVersion()
+	pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{
+		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
+	}}}
+	f.putPod(pod)
+	f.putClaim(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, Name: "data", UID: "claim"}})
+	return pod
+}
+
 func (f *fixture) begin(pod *corev1.Pod) *Attempt {
 	f.t.Helper()
 	attempt, wait := f.Begin(f.t.Context(), pod, func(string, *placement.Shape) int { return 10 })
@@ -240,13 +252,7 @@ func TestAPodOfNoStatefulSetIsBoundOnlyOnASettledEntry(t *testing.T) {
 
 func TestAVolumeThatIsKeptForAClaimHoldsItsHost(t *testing.T) {
 	f := newFixture(t)
-	x := f.addPod("x").DeepCopy()
-	x.ResourceVersion = f.nextVersion()
-	x.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{
-		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
-	}}}
-	f.putPod(x)
-	f.putClaim(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, Name: "data", UID: "claim"}})
+	f.addPodWithClaim("x")
 	y := f.addPod("y")
 	volume := &corev1.PersistentVolume{Spec: corev1.PersistentVolumeSpec{
 		ClaimRef: &corev1.ObjectReference{Namespace: f.key.Namespace, Name: "data", UID: "claim"},

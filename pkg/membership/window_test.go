@@ -38,6 +38,18 @@ func TestAReservationLeavesTheWindowWhenItsBindIsOver(t *testing.T) {
 	}
 }
 
+func TestAMemberThatAwaitsADiskHoldsUpNoOther(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		f.reserve(f.addPodWithClaim("x"), "n1")
+		select {
+		case <-f.window.recent[0]:
+		default:
+			t.Error("its bind counts towards the window")
+		}
+	})
+}
+
 func TestAnAttemptWaitsForTheWindowsOldestBind(t *testing.T) {
 	for name, tc := range map[string]struct {
 		binds        int
