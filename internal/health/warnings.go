@@ -9,10 +9,10 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"bulkhead.dev/bulkhead/internal/rollout"
 	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
@@ -32,7 +32,7 @@ func Warnings(plan *placement.Plan, schedulers Schedulers) []string {
 				"StatefulSet %s is scaled in by %s, of groups %s: no budget guards that, so go a member at a time if they hold data",
 				set.Name, placement.List(leaving[workload]), placement.List(sets.List(groups[workload]))))
 		}
-		if n := rolledAtOnce(set.StatefulSet); n > 1 {
+		if n := rollout.DeletesAtOnce(set.StatefulSet); n > 1 {
 			warnings = append(warnings, fmt.Sprintf(
 				"StatefulSet %s has rollingUpdate.maxUnavailable, and restarts %d pods at once whatever their groups: use spec.rollout instead",
 				set.Name, n))
@@ -67,18 +67,6 @@ func guestWarnings(plan *placement.Plan, schedulers Schedulers) (warnings []stri
 		warnings = append(warnings, "guests are not resilient: "+c.Message)
 	}
 	return warnings
-}
-
-// rolledAtOnce rounds a share down, as the StatefulSet controller does.
-func rolledAtOnce(set *appsv1.StatefulSet) int {
-	strategy := set.Spec.UpdateStrategy
-	if strategy.Type == appsv1.OnDeleteStatefulSetStrategyType || strategy.RollingUpdate == nil {
-		return 1
-	}
-	replicas := int(ptr.Deref(set.Spec.Replicas, 1))
-	// A value that is missing or not valid gives 0.
-	n, _ := intstr.GetScaledValueFromIntOrPercent(strategy.RollingUpdate.MaxUnavailable, replicas, false)
-	return min(n, replicas)
 }
 
 // ImmediateClasses returns the classes of the sets' claim templates that

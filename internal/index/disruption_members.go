@@ -9,7 +9,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/internal/budget"
@@ -86,13 +85,7 @@ func (v *DisruptionView) makesMembers(set *appsv1.StatefulSet) bool {
 // several pods at once, or returns "".
 func (v *DisruptionView) BypassingSet() (name string) {
 	for _, set := range v.Cached.Sets {
-		update := set.Spec.UpdateStrategy.RollingUpdate
-		if update == nil || !v.makesMembers(set) {
-			continue
-		}
-		first, end := placement.StatefulSetOf(set).WantedOrdinals()
-		atOnce, err := intstr.GetScaledValueFromIntOrPercent(update.MaxUnavailable, end-first, false)
-		if err == nil && atOnce > 1 {
+		if v.makesMembers(set) && rollout.DeletesAtOnce(set) > 1 {
 			name = max(name, set.Name)
 		}
 	}
