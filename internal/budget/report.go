@@ -41,8 +41,8 @@ func (r Report) NotWritten(policy Policy, stored *policyv1.PodDisruptionBudget, 
 func (r Report) Bypassed(set string) Report {
 	if r.Guarded.Status == metav1.ConditionTrue {
 		r.Guarded = condition(v1alpha1.ConditionGuarded, metav1.ConditionFalse, v1alpha1.ReasonNotOnDelete,
-			"an update of StatefulSet %s deletes pods of several groups at once, which no budget can refuse: unset its "+
-				"rollingUpdate.maxUnavailable, or set its updateStrategy to {type: OnDelete} and set spec.rollout", set)
+			"an update of StatefulSet %s deletes pods of several groups at once, which no budget can refuse: use RollingUpdate "+
+				"without maxUnavailable, or set its updateStrategy to {type: OnDelete} and set spec.rollout", set)
 	}
 	return r
 }

@@ -34,7 +34,7 @@ func Warnings(plan *placement.Plan, schedulers Schedulers) []string {
 		}
 		if n := rollout.DeletesAtOnce(set.StatefulSet); n > 1 {
 			warnings = append(warnings, fmt.Sprintf(
-				"StatefulSet %s has rollingUpdate.maxUnavailable, and restarts %d pods at once whatever their groups: use spec.rollout instead",
+				"the updateStrategy of StatefulSet %s restarts %d pods at once whatever their groups: use spec.rollout instead",
 				set.Name, n))
 		}
 	}

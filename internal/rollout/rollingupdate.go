@@ -6,15 +6,17 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// DeletesAtOnce returns how many pods a StatefulSet's own rolling update
-// deletes together. It heeds neither groups nor budgets.
+// DeletesAtOnce returns how many pods a StatefulSet's own update deletes
+// together. It heeds neither groups nor budgets.
 func DeletesAtOnce(set *appsv1.StatefulSet) int {
 	strategy := set.Spec.UpdateStrategy
-	if strategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
-		return 0
-	}
 	replicas, n := int(ptr.Deref(set.Spec.Replicas, 1)), 0
-	if strategy.RollingUpdate != nil {
+	switch {
+	case strategy.Type == appsv1.OnDeleteStatefulSetStrategyType:
+		return 0
+	case strategy.Type == appsv1.RecreateStatefulSetStrategyType:
+		return replicas
+	case strategy.RollingUpdate != nil:
 		// A share rounds down, as in the StatefulSet controller. A missing value gives 0.
 		n, _ = intstr.GetScaledValueFromIntOrPercent(strategy.RollingUpdate.MaxUnavailable, replicas, false)
 	}

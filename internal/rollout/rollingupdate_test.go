@@ -24,6 +24,7 @@ func TestDeletesAtOnce(t *testing.T) {
 		{"the default", 4, appsv1.StatefulSetUpdateStrategy{}, 1},
 		{"no maxUnavailable", 4, appsv1.StatefulSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{}}, 1},
 		{"OnDelete", 4, appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}, 0},
+		{"Recreate", 4, appsv1.StatefulSetUpdateStrategy{Type: appsv1.RecreateStatefulSetStrategyType}, 4},
 		{"a number", 4, upTo("3"), 3},
 		{"a share rounds down", 4, upTo("74%"), 2},
 		{"but not to nothing", 4, upTo("1%"), 1},
