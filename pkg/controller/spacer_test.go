@@ -1,7 +1,10 @@
 package controller
 
 import (
+	"fmt"
+	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"bulkhead.dev/bulkhead/internal/index"
@@ -30,5 +33,31 @@ func TestOnlyALargePolicyThatKeepsChangingWaits(t *testing.T) {
 	}
 	if len(s) > 0 {
 		t.Error("a policy that has gone is remembered")
+	}
+}
+
+func TestALargeBacklogIsStoredInFewerWrites(t *testing.T) {
+	const arrivals = 20
+	rosterWrites := func(members int) (writes int) {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t, twoGroups)
+			for i := range members {
+				f.add(f.Pod(fmt.Sprint("first-", i)))
+			}
+			var running sync.WaitGroup
+			running.Go(func() { f.Run(t.Context()) })
+			t.Cleanup(running.Wait)
+			for i := range arrivals {
+				synctest.Wait()
+				f.add(f.Pod(fmt.Sprint("late-", i)))
+				time.Sleep(2 * gatherFor)
+			}
+			synctest.Wait()
+			writes = len(f.writes)
+		})
+		return writes
+	}
+	if small, large := rosterWrites(1), rosterWrites(500); small < arrivals || large > arrivals/3 {
+		t.Errorf("%d arrivals cost a small policy %d writes, and a large one %d", arrivals, small, large)
 	}
 }

@@ -102,6 +102,31 @@ func TestABurstGetsExactlyItsSeedsAtBind(t *testing.T) {
 	e.waitEvent(marked.Names()[0], "SeedMarked", "free slot")
 }
 
+// How many slots ride with the deal depends on how many seeds are reserved by then.
+func TestABacklogsDealIsStoredWithItsFirstSlot(t *testing.T) {
+	e := alone(t)
+	e.AddZones(1, "a", "b", "c")
+	policies, err := cluster.Record[*v1alpha1.IsolationPolicy](t.Context(), shared.Policies(e.Namespace))
+	e.Must(err)
+	e.deploy(spec{Seeds: atBind()}, members(30))
+	e.WaitPods(func(pods cluster.Pods) error { return same("pods", len(pods), 30) })
+
+	e.startLeader()
+	e.WaitReady(30)
+	versions, err := policies.Versions(t.Context())
+	e.Must(err)
+	for _, version := range versions {
+		if status := version.Object.Status; len(status.Members) > 0 {
+			e.Must(same("entries of the first roster", len(status.Members), 30))
+			if len(status.SeedSlots) == 0 {
+				t.Error("the first roster was stored without a seed's slot")
+			}
+			return
+		}
+	}
+	t.Error("no roster was stored")
+}
+
 func TestASeedThatLosesItsDiskReturnsUnmarked(t *testing.T) {
 	e := parallel(t)
 	old := e.deployOneGroup(afterReady(), withDisks(3))
