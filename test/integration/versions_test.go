@@ -40,13 +40,13 @@ func TestTheControlPlaneIsUpgradedUnderARunningScheduler(t *testing.T) {
 	}
 	e := apartWith(t, options)
 	old, scheduler := e.serverVersion(), e.startReplica()
+	if old.String() == cluster.Newest {
+		t.Skip("there is no later version to upgrade to")
+	}
 	e.wantEmulating(scheduler, old.String())
 	e.guard(spec{Seeds: atBind(), Disruption: upTo("1")}, withDisks(3))
 
-	next := old
-	if old.String() != cluster.Newest {
-		next = old.AddMinor(1)
-	}
+	next := old.AddMinor(1)
 	e.Must(e.Cluster.Upgrade(t.Context(), next.String()))
 	e.Must(same("the server's version", e.serverVersion().String(), next.String()))
 
