@@ -94,7 +94,8 @@ func (f *fixture) drain(ctx context.Context, e entrant, scheduler *cluster.Sched
 	if err != nil {
 		return nil, fmt.Errorf("%w\n%s", err, scheduler.LogTail(20))
 	}
-	writes, err := waitSteady(ctx, 1500*time.Millisecond, 0, countWrites)
+	// A large policy's last status can follow the last bind by two seconds.
+	writes, err := waitSteady(ctx, 3*time.Second, 0, countWrites)
 	if err != nil {
 		return nil, err
 	}

@@ -23,6 +23,7 @@ type options struct {
 	rounds     int
 	shrink     int
 	idleFor    time.Duration
+	startUp    time.Duration
 	profileDir string
 }
 
@@ -54,6 +55,7 @@ func parseFlags(args []string, usage io.Writer) (o options, err error) {
 	flags.IntVar(&o.rounds, "rounds", 3, "runs of each scheduler on each workload")
 	flags.IntVar(&o.shrink, "shrink", 1, "divide the numbers of nodes, pods and policies by this, for a smoke run")
 	flags.DurationVar(&o.idleFor, "idle", 15*time.Second, "length of a round of the idle workload")
+	flags.DurationVar(&o.startUp, "start-up", 5*time.Second, "how long a pod of the upgrade workload takes to turn Ready")
 	flags.StringVar(&o.profileDir, "cpuprofile", "", "save profiles of Bulkhead and the API server in this `directory`, from extra runs that are not counted")
 	if err := flags.Parse(args); err != nil {
 		return o, err
@@ -67,8 +69,8 @@ func parseFlags(args []string, usage io.Writer) (o options, err error) {
 		}
 		o.workloads = append(o.workloads, matches...)
 	}
-	if o.rounds < 1 || o.shrink < 1 || o.idleFor <= 0 {
-		return o, errors.New("-rounds, -shrink and -idle must be positive")
+	if o.rounds < 1 || o.shrink < 1 || o.idleFor <= 0 || o.startUp <= 0 {
+		return o, errors.New("-rounds, -shrink, -idle and -start-up must be positive")
 	}
 	return o, nil
 }

@@ -113,8 +113,8 @@ func printIdle(out io.Writer, w workload, o options, a activity) {
 	fmt.Fprintf(out, "| CPU ms | | %d | |\n", a.cpu.Milliseconds())
 }
 
-func printUpgradeHeader(out io.Writer) {
-	fmt.Fprintf(out, "\n### Upgrading a StatefulSet in three groups, with pods that take %s to turn Ready\n\n", startUpTime)
+func printUpgradeHeader(out io.Writer, startUp time.Duration) {
+	fmt.Fprintf(out, "\n### Upgrading a StatefulSet in three groups, with pods that take %s to turn Ready\n\n", startUp)
 	fmt.Fprintf(out, "| Pods | Rolled by | %s | %s |\n|--:|---|--:|--:|\n", waves, upgradeSeconds)
 }
 

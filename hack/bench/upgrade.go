@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,11 +18,10 @@ import (
 )
 
 const (
-	startUpTime  = time.Second
 	upgradeNodes = 30
 	newImage     = "example.com/db:upgraded"
-	// upgradePatience is for each pod, since one roller takes them one at a time.
-	upgradePatience = 10 * startUpTime
+	// upgradePatience is what replacing one pod may take, besides its start-up.
+	upgradePatience = 10 * time.Second
 )
 
 // roller is what replaces a StatefulSet's pods. Bulkhead places them either way.
@@ -35,6 +36,7 @@ const (
 type upgrade struct {
 	replicas int
 	roller   roller
+	startUp  time.Duration
 }
 
 // timeUpgrades has a cluster of its own, because it needs controllers and kubelets.
@@ -52,42 +54,68 @@ func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
 	if _, err := c.StartScheduler(ctx, cluster.SchedulerOptions{}); err != nil {
 		return err
 	}
-	printUpgradeHeader(b.out)
+	var upgrades []upgrade
 	for _, replicas := range w.upgrades {
-		for i, roller := range []roller{byBulkhead, byController} {
-			u, rs := upgrade{replicas, roller}, results{}
-			for round := range b.rounds {
-				r, err := u.run(ctx, c, fmt.Sprintf("upgrade-%d-%d-%d", replicas, i, round))
-				if err != nil {
-					return fmt.Errorf("%d pods by %s: %w", replicas, roller, err)
-				}
-				b.progress.Printf("%s, round %d: %d pods by %s: %.0f %s", w.name, round+1, replicas, roller, r[upgradeSeconds], upgradeSeconds)
-				rs = append(rs, r)
+		upgrades = append(upgrades, upgrade{replicas, byBulkhead, b.startUp}, upgrade{replicas, byController, b.startUp})
+	}
+	// Every set is at rest before any clock starts.
+	for i, u := range upgrades {
+		for round := range b.rounds {
+			if err := u.deploy(ctx, c, upgradeNamespace(i, round)); err != nil {
+				return fmt.Errorf("deploying %d pods: %w", u.replicas, err)
 			}
-			printUpgradeRow(b.out, u, rs)
 		}
+	}
+	// The controller's rounds are long and nearly idle, so they all run at once.
+	// Bulkhead's would share its rate limit, so they take turns.
+	runs := make([]results, len(upgrades))
+	var inTurn sync.Mutex
+	group, ctx := errgroup.WithContext(ctx)
+	for i, u := range upgrades {
+		runs[i] = make(results, b.rounds)
+		for round := range b.rounds {
+			group.Go(func() error {
+				if u.roller == byBulkhead {
+					inTurn.Lock()
+					defer inTurn.Unlock()
+				}
+				r, err := u.run(ctx, c, upgradeNamespace(i, round))
+				if err != nil {
+					return fmt.Errorf("%d pods by %s: %w", u.replicas, u.roller, err)
+				}
+				b.progress.Printf("%s: %d pods by %s: %.0f %s, %.0f %s", w.name, u.replicas, u.roller, r[waves], waves, r[upgradeSeconds], upgradeSeconds)
+				runs[i][round] = r
+				return nil
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	printUpgradeHeader(b.out, b.startUp)
+	for i, u := range upgrades {
+		printUpgradeRow(b.out, u, runs[i])
 	}
 	return nil
 }
+
+func upgradeNamespace(upgrade, round int) string { return fmt.Sprintf("upgrade-%d-%d", upgrade, round) }
 
 // run measures from the edit of the template until every pod is new and Ready.
 func (u upgrade) run(ctx context.Context, c *cluster.Cluster, namespace string) (result, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if err := u.deploy(ctx, c, namespace); err != nil {
-		return nil, err
-	}
 	history, err := cluster.Record[*corev1.Pod](ctx, c.Client.CoreV1().Pods(namespace))
 	if err != nil {
 		return nil, err
 	}
-	c.Kubelet.SetStartUpTime(namespace, startUpTime)
+	c.Kubelet.SetStartUpTime(namespace, u.startUp)
 	sets, start := c.Client.AppsV1().StatefulSets(namespace), time.Now()
 	err = cluster.Edit(ctx, sets, setName(0), func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image = newImage })
 	if err != nil {
 		return nil, err
 	}
-	err = cluster.Poll(ctx, cluster.Patience+time.Duration(u.replicas)*upgradePatience, func(ctx context.Context) error {
+	err = cluster.Poll(ctx, cluster.Patience+time.Duration(u.replicas)*(u.startUp+upgradePatience), func(ctx context.Context) error {
 		set, err := sets.Get(ctx, setName(0), metav1.GetOptions{})
 		if err != nil {
 			return err
