@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -33,7 +35,8 @@ func (w *world) comeToRest() error {
 		}
 		return nil
 	})
-	return cluster.Poll(w.t.Context(), cluster.Patience, func(context.Context) error {
+	deadline := time.Now().Add(cluster.Patience)
+	atRest := func(context.Context) error {
 		w.tick()
 		var amiss []error
 		for _, a := range w.apps {
@@ -41,6 +44,10 @@ func (w *world) comeToRest() error {
 			policy := w.Policy(a.name)
 			snapshot := w.snapshot(a, policy)
 			if err := snapshot.AtRest(); err != nil {
+				if extended := heldByKubernetesUntil(snapshot).Add(cluster.Patience); extended.After(deadline) {
+					w.note("wait for Kubernetes to forget an eviction in %s", a.name)
+					deadline = extended
+				}
 				w.remindController(a, snapshot.Pods)
 				w.addMissingHost(policy, snapshot)
 				w.recallScaledAway(a, policy, snapshot)
@@ -48,7 +55,53 @@ func (w *world) comeToRest() error {
 			}
 		}
 		return errors.Join(amiss...)
-	})
+	}
+	for {
+		err := cluster.Poll(w.t.Context(), time.Until(deadline), atRest)
+		if err == nil || time.Until(deadline) < time.Second || w.t.Context().Err() != nil {
+			return err
+		}
+	}
+}
+
+// evictionMemory is the disruption controller's DeletionTimeout.
+const evictionMemory = 2 * time.Minute
+
+// heldByKubernetesUntil returns when a budget stops counting a new pod as its
+// evicted namesake, or the zero time. The disruption controller goes by name, so
+// it does that if it never saw the old pod go.
+func heldByKubernetesUntil(s checker.Snapshot) (until time.Time) {
+	if s.Budget == nil {
+		return until
+	}
+	for name, evicted := range s.Budget.Status.DisruptedPods {
+		pod, forgotten := s.Pods[name], evicted.Add(evictionMemory)
+		if pod != nil && !pod.CreationTimestamp.Before(&evicted) && forgotten.After(until) {
+			until = forgotten
+		}
+	}
+	return until
+}
+
+func TestOnlyAnEvictedPodsSuccessorExtendsTheWait(t *testing.T) {
+	evicted := time.Unix(1000, 0)
+	budget := &policyv1.PodDisruptionBudget{}
+	budget.Status.DisruptedPods = map[string]metav1.Time{"db-0": {Time: evicted}}
+	created := func(name string, at time.Time) cluster.Pods {
+		return cluster.Pods{name: {ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(at)}}}
+	}
+	for name, tc := range map[string]struct {
+		pods cluster.Pods
+		want time.Time
+	}{
+		"a successor of the same second": {created("db-0", evicted), evicted.Add(evictionMemory)},
+		"the evicted pod itself":         {pods: created("db-0", evicted.Add(-time.Second))},
+		"another pod":                    {pods: created("db-1", evicted)},
+	} {
+		if got := heldByKubernetesUntil(checker.Snapshot{Budget: budget, Pods: tc.pods}); !got.Equal(tc.want) {
+			t.Errorf("%s: got %v, want %v", name, got, tc.want)
+		}
+	}
 }
 
 func (w *world) snapshot(a *app, policy *v1alpha1.IsolationPolicy) checker.Snapshot {
