@@ -19,6 +19,9 @@ func TestPlanCountsFreeVolumes(t *testing.T) {
 	p.stdin = policyYAML("[{name: r1}, {name: r2}]") + "---\n" + strings.Replace(setYAML(env, 6), cluster.ZonalClass, class, 1)
 	p.want("plan -f -", 3, "1 of 6 members would wait", "have no disk to give")
 
+	// Two groups would race for the last host, so only one has a certain outcome.
+	p.stdin = strings.Replace(p.stdin, ", {name: r2}", "", 1)
+	p.want("plan -f -", 3, "1 of 6 members would wait", "have no disk to give")
 	env.Must(shared.Apply(t.Context(), env.Namespace, []byte(p.stdin)))
 	env.WaitReady(5)
 }
