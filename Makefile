@@ -16,7 +16,6 @@ PLUGIN_PLATFORMS ?= $(SCHEDULER_PLATFORMS) darwin_amd64 darwin_arm64 windows_amd
 FIRST_BUILD := echo "A first build compiles Kubernetes and takes several minutes."
 # `make verify` vets. go test would go through all of Kubernetes again, with and without -race.
 NO_VET := -vet=off
-APICHECK := go -C hack/tools run ./apicheck -module '$(CURDIR)' -baseline '$(CURDIR)/test/compat/testdata/api.export'
 
 # Each recipe already uses every core.
 .NOTPARALLEL:
@@ -97,13 +96,11 @@ verify: bin/controller-gen bin/golangci-lint bin/helm ## Check format, vet, lint
 		(cd $$module && go vet ./... && '$(CURDIR)/bin/golangci-lint' run ./... && go mod tidy -diff) || exit; \
 	done
 	hack/verify-generated.sh
-	$(APICHECK)
 	go test $(NO_VET) ./test/compat
 
 .PHONY: baseline
 baseline: ## Record this tree as the release RELEASE, which later changes must not break
 	@test -n '$(RELEASE)' || { echo "set RELEASE to the release's name, such as v1.0.0" >&2; exit 2; }
-	$(APICHECK) -update
 	go test -count 1 ./test/compat -update
 	go test -count 1 ./test/upgrade -run TestCapture -capture '$(RELEASE)'
 

@@ -14,11 +14,12 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // statusTimeout bounds how long a policy's binds wait for its status, in the
@@ -36,7 +37,7 @@ func (w *Writer) CreatePolicy(ctx context.Context, policy *v1alpha1.IsolationPol
 }
 
 // Disown takes a default policy's workload off its owners, and names it in an annotation.
-func (w *Writer) Disown(ctx context.Context, policy *v1alpha1.IsolationPolicy, family placement.Workload) error {
+func (w *Writer) Disown(ctx context.Context, policy *v1alpha1.IsolationPolicy, family facts.Workload) error {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
 	patch := mergePatch{Metadata: ifUnchanged(policy)}

@@ -6,7 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // Attempt is one try at placing a member. Filter and Options are safe for

@@ -12,8 +12,8 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/seeding"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Binder is the way that a profile's pods reach the API server.

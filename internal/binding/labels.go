@@ -3,8 +3,9 @@ package binding
 import (
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Labels returns a member's labels, the seed mark aside. A label that the pod
@@ -15,7 +16,7 @@ func Labels(layout *placement.Layout, group, nodeName string) map[string]string 
 	for _, key := range []string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion} {
 		labels[key] = ""
 		if node != nil {
-			labels[key] = placement.NodeValue(node, key)
+			labels[key] = facts.NodeValue(node, key)
 		}
 	}
 	return labels

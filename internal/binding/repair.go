@@ -9,7 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // ConfirmFailedBinds reads each pod whose bind failed long enough ago, and

@@ -11,12 +11,12 @@ import (
 	"k8s.io/utils/clock"
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/internal/seeding"
 	"bulkhead.dev/bulkhead/internal/testobjects"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // fixture has one node and one group. It has no writer, so a write would panic.
@@ -40,7 +40,7 @@ func (f *fixture) put(pod *corev1.Pod) { f.index.Load(index.Objects{Pods: []core
 func (f *fixture) reserve(pod *corev1.Pod) *Attempt {
 	f.T.Helper()
 	f.put(pod)
-	a, wait := f.Begin(pod, func(string, *placement.Shape) int { return 100 })
+	a, wait := f.Begin(pod, func(string, *facts.Shape) int { return 100 })
 	if wait == "" {
 		wait = a.Reserve("n1")
 	}

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Report is what the status and the metrics say of a budget.
@@ -87,16 +87,16 @@ func (p *plan) guarded() metav1.Condition {
 	case len(p.overlaps) > 0:
 		return condition(kind, metav1.ConditionFalse, v1alpha1.ReasonOverlappingBudget,
 			"members are also selected by PodDisruptionBudget %s, and Kubernetes evicts no pod that has two: "+
-				"delete it, narrow its selector, or remove spec.disruption", placement.List(p.overlaps))
+				"delete it, narrow its selector, or remove spec.disruption", facts.List(p.overlaps))
 	case len(p.unlabelled) > 0:
 		return condition(kind, metav1.ConditionFalse, v1alpha1.ReasonMembersNotNamed,
 			"the budget does not cover %s, for lack of the label %s=%s, and lets no other member be evicted: label those pods",
-			placement.List(sets.List(p.unlabelled)), v1alpha1.LabelPolicy, p.policy.Name)
+			facts.List(sets.List(p.unlabelled)), v1alpha1.LabelPolicy, p.policy.Name)
 	case len(p.unnamed) > 0:
 		return condition(kind, metav1.ConditionFalse, v1alpha1.ReasonMembersNotNamed,
 			"the budget cannot name %s, for lack of the label %s with the pod's name; it allows one eviction at a time, "+
 				"and may allow more while pods come and go: add that label, or give those pods a policy of their own",
-			placement.List(sets.List(p.unnamed)), appsv1.StatefulSetPodNameLabel)
+			facts.List(sets.List(p.unnamed)), appsv1.StatefulSetPodNameLabel)
 	}
 	return condition(kind, metav1.ConditionTrue, v1alpha1.ReasonBudgetInForce,
 		"PodDisruptionBudget %s lets evictions take down one group at a time", Name(p.policy.Name))
@@ -109,14 +109,14 @@ func (p *plan) drainable() metav1.Condition {
 	switch {
 	case len(p.overlaps) > 0:
 		return undrainable(v1alpha1.ReasonOverlappingBudget,
-			"no member can be evicted while PodDisruptionBudget %s also selects members", placement.List(p.overlaps))
+			"no member can be evicted while PodDisruptionBudget %s also selects members", facts.List(p.overlaps))
 	case len(p.down) > 0 && !single:
 		var names []string
 		for _, name := range sets.List(p.down) {
 			names = append(names, fmt.Sprintf("%s (%s)", name, cmp.Or(p.members[name].Group, "no group")))
 		}
 		return undrainable(v1alpha1.ReasonSeveralGroupsDown,
-			"members of several groups are down, so no running member can be evicted: %s; %s", placement.List(names), waysOut)
+			"members of several groups are down, so no running member can be evicted: %s; %s", facts.List(names), waysOut)
 	case draining, node != "" && len(p.down)+len(p.released) == 0:
 		return undrainable(v1alpha1.ReasonNodeExceedsBudget,
 			"a drain of node %s may never finish, because it has more members than may be down at once, and disks "+
@@ -124,11 +124,11 @@ func (p *plan) drainable() metav1.Condition {
 	case single:
 		return undrainable(v1alpha1.ReasonGroupDown,
 			"it is the turn of %s, with at most %d down; other groups wait for %s: %s",
-			open, p.limit(open), placement.List(sets.List(p.down)), waysOut)
+			open, p.limit(open), facts.List(sets.List(p.down)), waysOut)
 	case len(p.released) > 0:
 		return undrainable(v1alpha1.ReasonCooling,
 			"evictions of %s may still be in flight; others can start %.0f seconds after the budget covers them again",
-			placement.List(sets.List(p.released)), CoolingTime.Seconds())
+			facts.List(sets.List(p.released)), CoolingTime.Seconds())
 	}
 	return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,
 		"every member is Ready, and any one may be evicted")

@@ -1,8 +1,8 @@
 package health
 
 import (
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // maxListedSeeds is the schema's bound on one group's seeds in the status.
@@ -21,14 +21,14 @@ func Groups(plan *placement.Plan) []v1alpha1.GroupStatus {
 			g.Settled++
 		}
 		g := byName[m.Group]
-		if g == nil || !m.Wanted && !m.Running() {
+		if g == nil || !m.Wanted && !m.Bound() {
 			continue
 		}
 		g.Members++
-		if m.Running() && m.Pod.Ready {
+		if m.Bound() && m.Pod.Ready {
 			g.Ready++
 		}
-		if m.Enrolled && m.Running() && m.Pod.Seed() && len(g.Seeds) < maxListedSeeds {
+		if m.Enrolled && m.Bound() && m.Pod.Seed() && len(g.Seeds) < maxListedSeeds {
 			g.Seeds = append(g.Seeds, m.Name)
 		}
 	}
@@ -39,7 +39,7 @@ func Groups(plan *placement.Plan) []v1alpha1.GroupStatus {
 func down(plan *placement.Plan) map[string]int {
 	counts := map[string]int{}
 	for _, m := range plan.Members {
-		if m.Wanted && !m.Guest && m.Settled && (!m.Running() || !m.Pod.Ready) && !neverReady(m) {
+		if m.Wanted && !m.Guest && m.Settled && (!m.Bound() || !m.Pod.Ready) && !neverReady(m) {
 			counts[m.Recorded]++
 		}
 	}

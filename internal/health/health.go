@@ -11,8 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Input is one policy at one moment.
@@ -23,7 +24,7 @@ type Input struct {
 	// says so, and Unplanned holds its members.
 	Plan      *placement.Plan
 	Problem   string
-	Unplanned []*placement.Pod
+	Unplanned []*facts.Pod
 	// SeedsBlocked says why no member can safely be a seed, if that is so.
 	SeedsBlocked string
 	// Failures describes the writes that keep failing.
@@ -99,8 +100,8 @@ func (h *Report) isolated(plan *placement.Plan) {
 	var ungrouped, outside, unlabelled []string
 	for _, m := range plan.Members {
 		switch node := plan.Nodes.Get(m.Node); {
-		case !m.Enrolled || !m.Running() || m.Guest:
-		case node != nil && plan.Isolating() && placement.NodeValue(node, plan.TopologyKey()) == "":
+		case !m.Enrolled || !m.Bound() || m.Guest:
+		case node != nil && plan.Isolating() && facts.NodeValue(node, plan.TopologyKey()) == "":
 			unlabelled = append(unlabelled, fmt.Sprintf("%s runs on node %q, which lacks the isolation label %s", m.Name, m.Node, plan.TopologyKey()))
 		case m.Pod.Group == "":
 			ungrouped = append(ungrouped, fmt.Sprintf("%s runs without a group: %s", m.Name, cmp.Or(m.Wait, "it is being adopted")))
@@ -144,8 +145,8 @@ func (h *Report) seeded(plan *placement.Plan, blocked string) {
 	}
 	hasSeed, unselected := map[string]bool{}, nobodySelected(plan)
 	for _, m := range plan.Members {
-		if (m.Wanted || m.Running()) && (plan.TakesPartInSeeding(m) || unselected != "" && !m.Guest) {
-			hasSeed[m.Group] = hasSeed[m.Group] || m.Enrolled && m.Running() && m.Pod.Seed()
+		if (m.Wanted || m.Bound()) && (plan.TakesPartInSeeding(m) || unselected != "" && !m.Guest) {
+			hasSeed[m.Group] = hasSeed[m.Group] || m.Enrolled && m.Bound() && m.Pod.Seed()
 		}
 	}
 	var seedless []string
@@ -163,6 +164,6 @@ func (h *Report) seeded(plan *placement.Plan, blocked string) {
 	case blocked != "":
 		h.set(v1alpha1.ConditionSeeded, metav1.ConditionFalse, v1alpha1.ReasonNoSafeSeed, blocked)
 	default:
-		h.set(v1alpha1.ConditionSeeded, metav1.ConditionFalse, v1alpha1.ReasonSeedsMissing, "no member can be a seed yet in "+placement.List(seedless))
+		h.set(v1alpha1.ConditionSeeded, metav1.ConditionFalse, v1alpha1.ReasonSeedsMissing, "no member can be a seed yet in "+facts.List(seedless))
 	}
 }

@@ -16,10 +16,10 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/internal/testobjects"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // scene is the policy and StatefulSet db, on nodes whose zone is their first letter.

@@ -9,8 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // whyUnbound says what a pending member waits for. refused is false if it is
@@ -40,7 +41,7 @@ func (h *Report) placed(plan *placement.Plan, schedulers Schedulers) {
 	var waiting []string
 	var firstCause, firstRefusal string
 	for _, m := range plan.Members {
-		if m.Wanted || m.Running() {
+		if m.Wanted || m.Bound() {
 			h.Members++
 		}
 		if !m.Pending() {
@@ -70,10 +71,10 @@ func (h *Report) placed(plan *placement.Plan, schedulers Schedulers) {
 		h.set(v1alpha1.ConditionPlaced, metav1.ConditionFalse, v1alpha1.ReasonGroupHasNoNodes, strings.Join(uncovered, "; "))
 	case firstRefusal != "":
 		h.set(v1alpha1.ConditionPlaced, metav1.ConditionFalse, v1alpha1.ReasonMembersWaiting,
-			fmt.Sprintf("waiting: %s. %s", placement.List(waiting), firstRefusal))
+			fmt.Sprintf("waiting: %s. %s", facts.List(waiting), firstRefusal))
 	case len(waiting) > 0:
 		h.set(v1alpha1.ConditionPlaced, metav1.ConditionFalse, v1alpha1.ReasonPlacing,
-			fmt.Sprintf("waiting: %s. %s", placement.List(waiting), firstCause))
+			fmt.Sprintf("waiting: %s. %s", facts.List(waiting), firstCause))
 	default:
 		h.set(v1alpha1.ConditionPlaced, metav1.ConditionTrue, v1alpha1.ReasonAllPlaced, "no member waits")
 	}

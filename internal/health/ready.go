@@ -9,9 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // ready sums the other conditions up. Its reason is the first that applies, and
@@ -88,7 +89,7 @@ func Count(plan *placement.Plan) (wanted, ready int) {
 }
 
 func isReady(m *placement.Member) bool {
-	return m.Enrolled && m.Running() && m.Pod.Ready && !m.Pod.Terminating()
+	return m.Enrolled && m.Bound() && m.Pod.Ready && !m.Pod.Terminating()
 }
 
 func (h *Report) notReady(plan *placement.Plan) string {
@@ -98,7 +99,7 @@ func (h *Report) notReady(plan *placement.Plan) string {
 	var unlabelled, unready, absent, kept []string
 	// first is each workload's first member that is not Ready, and heldUp counts
 	// the pods that an OrderedReady StatefulSet will make only after it.
-	first, heldUp, sets := map[placement.Workload]*placement.Member{}, map[placement.Workload]int{}, setsOf(plan)
+	first, heldUp, sets := map[facts.Workload]*placement.Member{}, map[facts.Workload]int{}, setsOf(plan)
 	for _, m := range plan.Members {
 		if !m.Wanted || isReady(m) {
 			continue
@@ -121,17 +122,17 @@ func (h *Report) notReady(plan *placement.Plan) string {
 	causes := []string{fmt.Sprintf("%d of %d members are Ready", h.Ready, h.Wanted)}
 	add := func(what string, names []string) {
 		if len(names) > 0 {
-			causes = append(causes, what+": "+placement.List(names))
+			causes = append(causes, what+": "+facts.List(names))
 		}
 	}
 	add("not Ready", unready)
 	add("without a pod", absent)
 	if len(kept) > 0 {
-		causes = append(causes, fmt.Sprintf("to retire %s, delete each one's claims", placement.List(kept)))
+		causes = append(causes, fmt.Sprintf("to retire %s, delete each one's claims", facts.List(kept)))
 	}
 	add("without the label "+v1alpha1.LabelPolicy+" until restarted or labelled", unlabelled)
 	for _, set := range plan.StatefulSets {
-		if workload := placement.StatefulSetWorkload(set.Name); heldUp[workload] > 0 {
+		if workload := facts.StatefulSetWorkload(set.Name); heldUp[workload] > 0 {
 			causes = append(causes, fmt.Sprintf("StatefulSet %s is OrderedReady, and waits for %s before it makes %d more",
 				set.Name, first[workload].Name, heldUp[workload]))
 		}
@@ -142,10 +143,10 @@ func (h *Report) notReady(plan *placement.Plan) string {
 	return strings.Join(causes, "; ")
 }
 
-func setsOf(plan *placement.Plan) map[placement.Workload]*placement.StatefulSet {
-	sets := make(map[placement.Workload]*placement.StatefulSet, len(plan.StatefulSets))
+func setsOf(plan *placement.Plan) map[facts.Workload]*facts.StatefulSet {
+	sets := make(map[facts.Workload]*facts.StatefulSet, len(plan.StatefulSets))
 	for _, set := range plan.StatefulSets {
-		sets[placement.StatefulSetWorkload(set.Name)] = set
+		sets[facts.StatefulSetWorkload(set.Name)] = set
 	}
 	return sets
 }

@@ -8,7 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // Schedulers holds the values of schedulerName that Bulkhead answers to. It is
@@ -36,7 +37,7 @@ func wrongScheduler(plan *placement.Plan, schedulers Schedulers) string {
 			continue
 		}
 		own := schedulers.Fault(&m.Pod.Spec)
-		if set := sets[m.Workload]; m.Running() && set != nil && (own != "" || untried(set, samples)) {
+		if set := sets[m.Workload]; m.Bound() && set != nil && (own != "" || untried(set, samples)) {
 			own = schedulers.Fault(&set.Spec.Template.Spec)
 			if sample := samples[m.Workload]; own != "" && sample != nil {
 				own = schedulers.Fault(&sample.Spec)
@@ -49,5 +50,5 @@ func wrongScheduler(plan *placement.Plan, schedulers Schedulers) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Bulkhead does not schedule %s. %s", placement.List(names), fault)
+	return fmt.Sprintf("Bulkhead does not schedule %s. %s", facts.List(names), fault)
 }

@@ -8,8 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // stranding describes what would leave a member without a node at its next
@@ -73,7 +74,7 @@ func lackingGroups(plan *placement.Plan) (faults []string) {
 	}
 	for _, group := range slices.Sorted(maps.Keys(lacking)) {
 		slices.Sort(lacking[group])
-		faults = append(faults, fmt.Sprintf("spec.assignments puts %s in group %q, which the policy lacks", placement.List(lacking[group]), group))
+		faults = append(faults, fmt.Sprintf("spec.assignments puts %s in group %q, which the policy lacks", facts.List(lacking[group]), group))
 	}
 	return faults
 }
@@ -113,22 +114,22 @@ func blockedMoves(in Input) (assigned, others []string) {
 	if len(moving) == 0 {
 		return nil, nil
 	}
-	facts, ok := in.Facts()
+	next, ok := in.Facts()
 	if !ok {
 		return nil, nil
 	}
-	facts.Roster = in.Plan.Roster()
-	facts.Pods = slices.DeleteFunc(slices.Clone(facts.Pods), func(pod *placement.Pod) bool { return moving[pod.Name] })
-	next := placement.Compute(facts)
-	for _, m := range next.Members {
+	next.Roster = in.Plan.Roster()
+	next.Pods = slices.DeleteFunc(slices.Clone(next.Pods), func(pod *facts.Pod) bool { return moving[pod.Name] })
+	after := placement.Compute(next)
+	for _, m := range after.Members {
 		if !moving[m.Name] {
 			continue
 		}
-		wait := next.WhyStranded(m)
+		wait := after.WhyStranded(m)
 		if wait == "" {
 			continue
 		}
-		if fault := fmt.Sprintf("%s would wait after a restart: %s", m.Name, wait); next.Policy.Spec.Assignments[m.Name] != "" {
+		if fault := fmt.Sprintf("%s would wait after a restart: %s", m.Name, wait); after.Policy.Spec.Assignments[m.Name] != "" {
 			assigned = append(assigned, fault)
 		} else {
 			others = append(others, fault)
@@ -147,7 +148,7 @@ func unknownSeeds(plan *placement.Plan) string {
 		names = append(names, string(name))
 	}
 	if unknown := strangers(plan, names); len(unknown) > 0 {
-		return fmt.Sprintf("spec.seeds.always names %s, but the policy has no such member", placement.List(unknown))
+		return fmt.Sprintf("spec.seeds.always names %s, but the policy has no such member", facts.List(unknown))
 	}
 	return ""
 }
@@ -158,6 +159,6 @@ func strangers(plan *placement.Plan, names []string) []string {
 	sets := setsOf(plan)
 	return slices.DeleteFunc(names, func(name string) bool {
 		set, _ := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "-")
-		return len(plan.Members) == 0 || plan.Member(name) != nil || set != name && sets[placement.StatefulSetWorkload(set)] != nil
+		return len(plan.Members) == 0 || plan.Member(name) != nil || set != name && sets[facts.StatefulSetWorkload(set)] != nil
 	})
 }

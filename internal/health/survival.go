@@ -8,17 +8,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Survival is what the worst losses would leave of a workload of two or more.
 // The kubectl plugin prints its JSON.
 type Survival struct {
 	// Workload has all of a Deployment's revisions, which serve together.
-	Workload placement.Workload `json:"workload"`
-	Members  int                `json:"members"`
-	Groups   int                `json:"groups"`
+	Workload facts.Workload `json:"workload"`
+	Members  int            `json:"members"`
+	Groups   int            `json:"groups"`
 	// Placed counts the members that have a node. Only they can be left.
 	Placed int `json:"placed"`
 	// Zone and Host are nil if no member is in one.
@@ -82,8 +83,8 @@ type seat struct {
 }
 
 func layoutsOf(plan *placement.Plan) (layouts []layout) {
-	var order []placement.Workload
-	families := map[placement.Workload][]*placement.Member{}
+	var order []facts.Workload
+	families := map[facts.Workload][]*placement.Member{}
 	for _, m := range plan.Members {
 		if !m.Wanted {
 			continue
@@ -98,7 +99,7 @@ func layoutsOf(plan *placement.Plan) (layouts []layout) {
 			continue
 		}
 		l, groups := layout{Survival: Survival{Workload: family, Members: len(families[family])}}, map[string]bool{}
-		revisions := map[placement.Workload]int{}
+		revisions := map[facts.Workload]int{}
 		for _, m := range families[family] {
 			revisions[m.Workload]++
 			l.size, l.guest = max(l.size, revisions[m.Workload]), m.Guest
@@ -117,7 +118,7 @@ func layoutsOf(plan *placement.Plan) (layouts []layout) {
 
 func (l layout) anyIn(key string) bool {
 	for _, s := range l.seats {
-		if placement.NodeValue(s.node, key) != "" {
+		if facts.NodeValue(s.node, key) != "" {
 			return true
 		}
 	}
@@ -133,7 +134,7 @@ func (l layout) worstLoss(key string) (worst *Loss) {
 	}
 	members, homes := map[string]int{}, map[string]home{}
 	for _, s := range l.seats {
-		domain := placement.NodeValue(s.node, key)
+		domain := facts.NodeValue(s.node, key)
 		members[domain]++
 		if h, known := homes[s.group]; s.group != "" {
 			homes[s.group] = home{domain, h.spread || known && h.domain != domain}
@@ -188,7 +189,7 @@ func resilience(plan *placement.Plan, guests bool) metav1.Condition {
 		return newCondition(v1alpha1.ConditionResilient, metav1.ConditionFalse, reason, strings.Join(faults, "; "))
 	case len(unplaced) > 0:
 		return newCondition(v1alpha1.ConditionResilient, metav1.ConditionUnknown, v1alpha1.ReasonNotPlaced,
-			"no member has a node yet in "+placement.List(unplaced))
+			"no member has a node yet in "+facts.List(unplaced))
 	}
 	return newCondition(v1alpha1.ConditionResilient, metav1.ConditionTrue, v1alpha1.ReasonSurvives, fine)
 }

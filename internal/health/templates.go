@@ -6,8 +6,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Admission may edit a pod, so a template alone does not say what its pods get.
@@ -15,8 +16,8 @@ import (
 
 // Samples returns, for each StatefulSet that has one, a member's pod that was
 // made from the present template.
-func Samples(plan *placement.Plan) map[placement.Workload]*placement.Pod {
-	samples, sets := map[placement.Workload]*placement.Pod{}, setsOf(plan)
+func Samples(plan *placement.Plan) map[facts.Workload]*facts.Pod {
+	samples, sets := map[facts.Workload]*facts.Pod{}, setsOf(plan)
 	for _, m := range plan.Members {
 		if set := sets[m.Workload]; set != nil && m.Enrolled && set.Status.UpdateRevision != "" &&
 			m.Pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision {
@@ -27,8 +28,8 @@ func Samples(plan *placement.Plan) map[placement.Workload]*placement.Pod {
 }
 
 // untried reports whether a set's template is known to be newer than every member's pod.
-func untried(set *placement.StatefulSet, samples map[placement.Workload]*placement.Pod) bool {
-	return set.Status.UpdateRevision != "" && samples[placement.StatefulSetWorkload(set.Name)] == nil
+func untried(set *facts.StatefulSet, samples map[facts.Workload]*facts.Pod) bool {
+	return set.Status.UpdateRevision != "" && samples[facts.StatefulSetWorkload(set.Name)] == nil
 }
 
 // Leaving says, by name, why a member's next pod would not be in the policy, or its present one is not.
@@ -63,7 +64,7 @@ func wrongPolicy(plan *placement.Plan) string {
 		}
 	}
 	for i, cause := range causes {
-		causes[i] = placement.List(names[cause]) + ": " + cause
+		causes[i] = facts.List(names[cause]) + ": " + cause
 	}
 	return strings.Join(causes, "; ")
 }
@@ -72,12 +73,12 @@ func wrongPolicy(plan *placement.Plan) string {
 func orphans(plan *placement.Plan) string {
 	var names []string
 	for _, m := range plan.Members {
-		if m.Orphaned() && m.Running() && !m.Pod.Terminating() {
+		if m.Orphaned() && m.Bound() && !m.Pod.Terminating() {
 			names = append(names, m.Name)
 		}
 	}
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("no StatefulSet would replace %s: create it again", placement.List(names))
+	return fmt.Sprintf("no StatefulSet would replace %s: create it again", facts.List(names))
 }

@@ -12,25 +12,26 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/ptr"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/rollout"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Warnings describes what is allowed, and yet can undo the point of groups.
 func Warnings(plan *placement.Plan, schedulers Schedulers) []string {
 	warnings := guestWarnings(plan, schedulers)
-	leaving, groups := map[placement.Workload][]string{}, map[placement.Workload]sets.Set[string]{}
+	leaving, groups := map[facts.Workload][]string{}, map[facts.Workload]sets.Set[string]{}
 	for _, m := range plan.Members {
-		if !m.Wanted && m.Running() && m.Group != "" {
+		if !m.Wanted && m.Bound() && m.Group != "" {
 			leaving[m.Workload] = append(leaving[m.Workload], m.Name)
 			groups[m.Workload] = groups[m.Workload].Union(sets.New(m.Group))
 		}
 	}
 	for _, set := range plan.StatefulSets {
-		if workload := placement.StatefulSetWorkload(set.Name); len(groups[workload]) > 1 {
+		if workload := facts.StatefulSetWorkload(set.Name); len(groups[workload]) > 1 {
 			warnings = append(warnings, fmt.Sprintf(
 				"StatefulSet %s is scaled in by %s, of groups %s: no budget guards that, so go a member at a time if they hold data",
-				set.Name, placement.List(leaving[workload]), placement.List(sets.List(groups[workload]))))
+				set.Name, facts.List(leaving[workload]), facts.List(sets.List(groups[workload]))))
 		}
 		if n := rollout.DeletesAtOnce(set.StatefulSet); n > 1 {
 			warnings = append(warnings, fmt.Sprintf(
@@ -39,7 +40,7 @@ func Warnings(plan *placement.Plan, schedulers Schedulers) []string {
 		}
 	}
 	if unknown := strangers(plan, slices.Sorted(maps.Keys(plan.Policy.Spec.Assignments))); len(unknown) > 0 {
-		warnings = append(warnings, fmt.Sprintf("spec.assignments names %s, but the policy has no such member", placement.List(unknown)))
+		warnings = append(warnings, fmt.Sprintf("spec.assignments names %s, but the policy has no such member", facts.List(unknown)))
 	}
 	return warnings
 }
@@ -52,16 +53,16 @@ func guestWarnings(plan *placement.Plan, schedulers Schedulers) (warnings []stri
 		case !m.Guest || !m.Wanted:
 		case schedulers.Fault(&m.Pod.Spec) != "":
 			foreign = append(foreign, m.Name)
-		case m.Running() && plan.Nodes.Get(m.Node) != nil && (m.Group == "" || !plan.Covers(m.Group, m.Node)):
+		case m.Bound() && plan.Nodes.Get(m.Node) != nil && (m.Group == "" || !plan.Covers(m.Group, m.Node)):
 			misplaced = append(misplaced, m.Name)
 		}
 	}
 	if len(foreign) > 0 {
 		warnings = append(warnings, fmt.Sprintf("Bulkhead does not schedule the guests %s: set their schedulerName, or keep the policy's label off them",
-			placement.List(foreign)))
+			facts.List(foreign)))
 	}
 	if len(misplaced) > 0 {
-		warnings = append(warnings, fmt.Sprintf("the guests %s run without a group, or outside their own", placement.List(misplaced)))
+		warnings = append(warnings, fmt.Sprintf("the guests %s run without a group, or outside their own", facts.List(misplaced)))
 	}
 	if c := resilience(plan, true); c.Status == metav1.ConditionFalse {
 		warnings = append(warnings, "guests are not resilient: "+c.Message)
@@ -76,7 +77,7 @@ func ImmediateClasses(statefulSets []appsv1.StatefulSet, classes []storagev1.Sto
 	for i := range classes {
 		all[i] = &classes[i]
 	}
-	defaultClass := placement.DefaultClass(all)
+	defaultClass := facts.DefaultClass(all)
 	used := sets.New[string]()
 	for _, set := range statefulSets {
 		for _, claim := range set.Spec.VolumeClaimTemplates {

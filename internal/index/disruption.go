@@ -11,9 +11,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
-	"bulkhead.dev/bulkhead/pkg/placement"
-	"bulkhead.dev/bulkhead/pkg/seeds"
+	"bulkhead.dev/bulkhead/internal/seeds"
 )
 
 // Workloads is a policy's pods, finished ones aside, and the StatefulSets of its namespace.
@@ -36,7 +37,7 @@ type DisruptionView struct {
 
 	plan *placement.Plan
 	// volumes holds those of each member's own claims.
-	volumes     map[string][]*placement.Volume
+	volumes     map[string][]*facts.Volume
 	batch       sets.Set[types.UID]
 	handingOver sets.Set[types.UID]
 }
@@ -60,7 +61,7 @@ func (x *Index) Disruption(key Key) *DisruptionView {
 	for _, e := range p.ns.sets {
 		v.Cached.Sets = append(v.Cached.Sets, e.set)
 	}
-	v.plan, v.batch, v.volumes = x.deal(p), p.rolloutBatch(), map[string][]*placement.Volume{}
+	v.plan, v.batch, v.volumes = x.deal(p), p.rolloutBatch(), map[string][]*facts.Volume{}
 	for _, m := range v.plan.Members {
 		for _, claim := range m.Claims {
 			if volume := x.volumes[claim.Spec.VolumeName]; volume != nil {
@@ -117,7 +118,7 @@ func (x *Index) setStatusChanged(e *setEntry, set *appsv1.StatefulSet) {
 	}
 	e.set = set
 	for _, p := range x.namespaces[set.Namespace].policies {
-		if p.guarded() && (p.sets[set.Name] != nil || p.families[placement.StatefulSetWorkload(set.Name)]) {
+		if p.guarded() && (p.sets[set.Name] != nil || p.families[facts.StatefulSetWorkload(set.Name)]) {
 			x.onChange(p.key)
 		}
 	}

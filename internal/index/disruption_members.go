@@ -12,9 +12,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/rollout"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // guardedMember is a pod of the policy, or a name that a workload wants one for.
@@ -31,12 +32,12 @@ type guardedMember struct {
 // are made as members. Cached and live workloads take the same path, so that
 // they agree at rest.
 func (v *DisruptionView) members(w Workloads) ([]guardedMember, []*appsv1.StatefulSet) {
-	byName, families := map[string]guardedMember{}, sets.New[placement.Workload]()
+	byName, families := map[string]guardedMember{}, sets.New[facts.Workload]()
 	// A default policy's pod has no label before its bind, so no live list has it.
 	implied := slices.DeleteFunc(slices.Clone(v.Cached.Pods), func(pod *corev1.Pod) bool { return policyLabel(pod.Labels) != "" })
 	hasLasting := slices.ContainsFunc(v.plan.Members, func(m *placement.Member) bool { return m.Lasting })
 	for _, pod := range slices.Concat(implied, w.Pods) {
-		_, family := placement.WorkloadOf(pod)
+		_, family := facts.WorkloadOf(pod)
 		_, stateful := family.StatefulSet()
 		// A pod that is too new for the plan must not cost the others their list of names.
 		guest := hasLasting && !stateful
@@ -67,7 +68,7 @@ func (v *DisruptionView) members(w Workloads) ([]guardedMember, []*appsv1.Statef
 		case v.makesMembers(set):
 			own = append(own, set)
 			addOrdinals(byName, set, set.Name, limit)
-		case policyLabel(set.Spec.Template.Labels) == "" && families.Has(placement.StatefulSetWorkload(set.Name)):
+		case policyLabel(set.Spec.Template.Labels) == "" && families.Has(facts.StatefulSetWorkload(set.Name)):
 			addOrdinals(byName, set, "", limit)
 		}
 	}
@@ -78,7 +79,7 @@ func (v *DisruptionView) members(w Workloads) ([]guardedMember, []*appsv1.Statef
 
 func (v *DisruptionView) makesMembers(set *appsv1.StatefulSet) bool {
 	named := policyLabel(set.Spec.Template.Labels)
-	return named == v.Policy.Name || named == "" && defaultFor(v.Policy) == placement.StatefulSetWorkload(set.Name)
+	return named == v.Policy.Name || named == "" && defaultFor(v.Policy) == facts.StatefulSetWorkload(set.Name)
 }
 
 // BypassingSet names a StatefulSet of the policy whose own updates delete
@@ -94,7 +95,7 @@ func (v *DisruptionView) BypassingSet() (name string) {
 
 // addOrdinals adds the names that a set wants, until there are limit names.
 func addOrdinals(byName map[string]guardedMember, set *appsv1.StatefulSet, maker string, limit int) {
-	first, end := placement.StatefulSetOf(set).WantedOrdinals()
+	first, end := facts.StatefulSetOf(set).WantedOrdinals()
 	for ordinal := first; ordinal < end; ordinal++ {
 		name := set.Name + "-" + strconv.Itoa(ordinal)
 		m, known := byName[name]
@@ -111,7 +112,7 @@ func (v *DisruptionView) groupOf(m guardedMember) string {
 	planned := v.plan.Member(m.name)
 	switch {
 	case m.pod != nil && m.pod.Spec.NodeName != "":
-		return placement.LabelValue(m.pod.Labels[v1alpha1.LabelGroup])
+		return facts.LabelValue(m.pod.Labels[v1alpha1.LabelGroup])
 	case planned == nil, planned.Recorded != "" && planned.Group != "" && planned.Recorded != planned.Group:
 		return ""
 	}
@@ -130,7 +131,7 @@ func (v *DisruptionView) BudgetMembers(w Workloads) []budget.Member {
 		member.Tied, member.Draining = member.Node != "", v.plan.InMaintenance(member.Node)
 		if m.pod == nil {
 			planned := v.plan.Member(m.name)
-			member.Unlabelled = planned != nil && planned.Running() && !planned.Enrolled
+			member.Unlabelled = planned != nil && planned.Bound() && !planned.Enrolled
 		} else {
 			member.Labels, member.InBatch, member.HandingOver = m.pod.Labels, v.batch.Has(m.pod.UID), v.handingOver.Has(m.pod.UID)
 		}
@@ -172,11 +173,11 @@ func (v *DisruptionView) rolloutMember(m guardedMember) rollout.Member {
 		return member
 	}
 	// A pod that only has the name is not the set's to replace.
-	if workload, _ := placement.WorkloadOf(pod); workload != placement.StatefulSetWorkload(m.set) {
+	if workload, _ := facts.WorkloadOf(pod); workload != facts.StatefulSetWorkload(m.set) {
 		member.Set = ""
 	}
 	member.UID, member.ResourceVersion = pod.UID, pod.ResourceVersion
-	member.Revision = placement.LabelValue(pod.Labels[appsv1.StatefulSetRevisionLabel])
+	member.Revision = facts.LabelValue(pod.Labels[appsv1.StatefulSetRevisionLabel])
 	member.Seed = pod.Labels[v1alpha1.LabelSeed] == "true"
 	member.HandingOver, member.Draining = v.handingOver.Has(pod.UID), v.plan.Draining(pod)
 	for _, condition := range pod.Status.Conditions {

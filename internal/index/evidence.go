@@ -9,9 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 // volumeLinks is what the volumes say of how they came by their claims.
@@ -67,7 +68,7 @@ func (l volumeLinks) remove(volume string) {
 func (x *Index) noteReady(p *policy, plan *placement.Plan) {
 	pods, claims := make(map[types.UID]bool, len(p.readyPods)), make(map[types.UID]int, len(p.readyClaims))
 	for _, m := range plan.Members {
-		ready := m.Running() && m.Pod.Ready
+		ready := m.Bound() && m.Pod.Ready
 		if m.Pod != nil && remembersReady(plan.Policy.Spec) && (ready || p.readyPods[m.Pod.UID]) {
 			pods[m.Pod.UID] = true
 		}
@@ -94,7 +95,7 @@ func (x *Index) noteBeforeChange(e *podEntry, next *corev1.Pod) {
 	if !x.plannable(p) || !remembersReady(p.stored.Spec) || p.readyPods[e.pod.UID] || !e.facts().Ready {
 		return
 	}
-	if next == nil || !placement.PodOf(next, e.policy).Ready {
+	if next == nil || !facts.PodOf(next, e.policy).Ready {
 		x.noteReady(p, x.currentPlan(p))
 	}
 }
@@ -121,7 +122,7 @@ func (x *Index) storageOf(p *policy, m *placement.Member) seeds.Storage {
 	return storage
 }
 
-func (x *Index) evidenceOf(p *policy, m *placement.Member, claim *placement.Claim) seeds.Claim {
+func (x *Index) evidenceOf(p *policy, m *placement.Member, claim *facts.Claim) seeds.Claim {
 	record, link := claim.RecordOf(m.Name), x.linkOf(claim)
 	evidence := seeds.Claim{
 		UID: claim.UID, Recorded: record.WasReady, ReadyVolume: record.ReadyVolume, ReadyClaims: record.ReadyClaims,
@@ -136,7 +137,7 @@ func (x *Index) evidenceOf(p *policy, m *placement.Member, claim *placement.Clai
 }
 
 // linkOf returns the link of the volume that a claim names or, failing that, that names the claim.
-func (x *Index) linkOf(claim *placement.Claim) seeds.Link {
+func (x *Index) linkOf(claim *facts.Claim) seeds.Link {
 	volume := x.volumes[claim.Spec.VolumeName]
 	if !claim.HasVolume() {
 		volume = x.prebound[claim.UID]
@@ -149,6 +150,6 @@ func (x *Index) linkOf(claim *placement.Claim) seeds.Link {
 	return link
 }
 
-func annotatedReady(pod *placement.Pod) bool {
+func annotatedReady(pod *facts.Pod) bool {
 	return pod.Annotations[v1alpha1.AnnotationReadyUID] == string(pod.UID)
 }

@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/internal/testobjects"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 func TestAVolumeThatWasReservedByNameStaysNamedOnceItIsBound(t *testing.T) {

@@ -8,8 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	clocktesting "k8s.io/utils/clock/testing"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/testobjects"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // twoGroups has two aliased groups, and remembers pods by name.
@@ -45,7 +46,7 @@ func (f *fixture) addPod(name string, claims ...string) *corev1.Pod {
 	return pod
 }
 
-func ampleRoom(string, *placement.Shape) int { return 10 }
+func ampleRoom(string, *facts.Shape) int { return 10 }
 
 // attempt is a pod that has passed PreFilter.
 type attempt struct {

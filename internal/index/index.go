@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 // Key names a policy.
@@ -44,10 +44,10 @@ type Index struct {
 	namespaces map[string]*namespace
 	nodes      map[string]*corev1.Node
 	// nodeView is nil if a node has changed since it was built.
-	nodeView *placement.Nodes
-	volumes  map[string]*placement.Volume
-	prebound map[types.UID]*placement.Volume
-	promised map[types.NamespacedName]*placement.Volume
+	nodeView *facts.Nodes
+	volumes  map[string]*facts.Volume
+	prebound map[types.UID]*facts.Volume
+	promised map[types.NamespacedName]*facts.Volume
 	// claimRefs holds the claim that each volume names, and claimsByVolume
 	// the claims that name each volume.
 	claimRefs      map[string]types.NamespacedName
@@ -80,9 +80,9 @@ type namespace struct {
 	policies map[string]*policy
 	pods     map[string]*podEntry
 	// families holds the pods that have a controller.
-	families map[placement.Workload]map[string]*podEntry
+	families map[facts.Workload]map[string]*podEntry
 	sets     map[string]*setEntry
-	claims   map[string]*placement.Claim
+	claims   map[string]*facts.Claim
 	budgets  map[string]*policyv1.PodDisruptionBudget
 }
 
@@ -94,9 +94,9 @@ func New(clock clock.PassiveClock) *Index {
 		profiles:       map[string]Profile{},
 		namespaces:     map[string]*namespace{},
 		nodes:          map[string]*corev1.Node{},
-		volumes:        map[string]*placement.Volume{},
-		prebound:       map[types.UID]*placement.Volume{},
-		promised:       map[types.NamespacedName]*placement.Volume{},
+		volumes:        map[string]*facts.Volume{},
+		prebound:       map[types.UID]*facts.Volume{},
+		promised:       map[types.NamespacedName]*facts.Volume{},
 		claimRefs:      map[string]types.NamespacedName{},
 		claimsByVolume: map[string][]types.NamespacedName{},
 		links:          newVolumeLinks(),
@@ -207,9 +207,9 @@ func (x *Index) ensureNamespace(name string) *namespace {
 			name:     name,
 			policies: map[string]*policy{},
 			pods:     map[string]*podEntry{},
-			families: map[placement.Workload]map[string]*podEntry{},
+			families: map[facts.Workload]map[string]*podEntry{},
 			sets:     map[string]*setEntry{},
-			claims:   map[string]*placement.Claim{},
+			claims:   map[string]*facts.Claim{},
 			budgets:  map[string]*policyv1.PodDisruptionBudget{},
 		}
 		x.namespaces[name] = ns

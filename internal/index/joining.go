@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"bulkhead.dev/bulkhead/internal/joining"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 // joinWaits caches who waits for a turn to join, and what that was worked out from.
@@ -58,9 +58,9 @@ func (x *Index) joiners(p *policy, plan *placement.Plan) (members []joining.Memb
 		data := storage[i].Beside(best)
 		member := joining.Member{Name: m.Name, Empty: data == seeds.Empty || storage[i] == seeds.Pooled}
 		switch {
-		case m.Running() && m.Pod.Ready:
+		case m.Bound() && m.Pod.Ready:
 			member.State = joining.Ready
-		case m.Running():
+		case m.Bound():
 			member.State = joining.Bound
 		case m.Node != "":
 			member.State = joining.Reserved

@@ -6,12 +6,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 func (x *Index) putNode(node *corev1.Node) {
-	if old := x.nodes[node.Name]; old == nil || !placement.SameNode(old, node) {
-		x.nodes[node.Name] = placement.TrimNode(node)
+	if old := x.nodes[node.Name]; old == nil || !facts.SameNode(old, node) {
+		x.nodes[node.Name] = facts.TrimNode(node)
 		x.nodesChanged()
 	}
 }
@@ -29,9 +29,9 @@ func (x *Index) nodesChanged() {
 	}
 }
 
-func (x *Index) currentNodes() *placement.Nodes {
+func (x *Index) currentNodes() *facts.Nodes {
 	if x.nodeView == nil {
-		x.nodeView = placement.NewNodes(slices.Collect(maps.Values(x.nodes)))
+		x.nodeView = facts.NewNodes(slices.Collect(maps.Values(x.nodes)))
 	}
 	return x.nodeView
 }

@@ -11,8 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // View is one policy at one moment. It is immutable.
@@ -24,7 +25,7 @@ type View struct {
 	// Problem then says so, and Unplanned holds its members.
 	Plan      *placement.Plan
 	Problem   string
-	Unplanned []*placement.Pod
+	Unplanned []*facts.Pod
 	// SeedsBlocked says why no member can safely be a seed, as of the last decision.
 	SeedsBlocked string
 	// Budget is the last report on the policy's PodDisruptionBudget, or nil.
@@ -87,7 +88,7 @@ func (x *Index) view(p *policy) *View {
 	for _, e := range p.pods {
 		v.Unplanned = append(v.Unplanned, e.facts())
 	}
-	slices.SortFunc(v.Unplanned, func(a, b *placement.Pod) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortFunc(v.Unplanned, func(a, b *facts.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return v
 }
 
@@ -155,15 +156,15 @@ func (x *Index) keepDeal(p *policy, plan *placement.Plan) *placement.Plan {
 }
 
 // gather collects a policy's facts, and returns the families that they came from.
-func (x *Index) gather(p *policy) (placement.Input, map[placement.Workload]bool) {
+func (x *Index) gather(p *policy) (placement.Input, map[facts.Workload]bool) {
 	in := placement.Input{
 		Layout: x.currentLayout(p), Claims: p.ns.claims,
 		Volumes: x.volumes, Prebound: x.prebound, Promised: x.promised, Storage: x.supply.current(),
 		Roster: p.roster, Dealt: p.dealt, Reserved: map[types.UID]placement.Reservation{},
-		Pods:     make([]*placement.Pod, 0, len(p.pods)),
-		Recorded: slices.AppendSeq(make([]*placement.Claim, 0, len(p.recorded)), maps.Values(p.recorded)),
+		Pods:     make([]*facts.Pod, 0, len(p.pods)),
+		Recorded: slices.AppendSeq(make([]*facts.Claim, 0, len(p.recorded)), maps.Values(p.recorded)),
 	}
-	members := make(map[placement.Workload]int, len(p.families))
+	members := make(map[facts.Workload]int, len(p.families))
 	for _, e := range p.pods {
 		in.Pods = append(in.Pods, e.facts())
 		members[e.family]++
@@ -171,12 +172,12 @@ func (x *Index) gather(p *policy) (placement.Input, map[placement.Workload]bool)
 			in.Reserved[e.pod.UID] = r.Reservation
 		}
 	}
-	families := make(map[placement.Workload]bool, len(members))
+	families := make(map[facts.Workload]bool, len(members))
 	for family := range members {
 		families[family] = true
 	}
 	for name := range p.sets {
-		families[placement.StatefulSetWorkload(name)] = true
+		families[facts.StatefulSetWorkload(name)] = true
 	}
 	owner := defaultFor(p.stored)
 	if owner != "" {
@@ -195,9 +196,9 @@ func (x *Index) gather(p *policy) (placement.Input, map[placement.Workload]bool)
 		}
 	}
 	// A set whose template has left the policy may have no pod in it any more.
-	var last placement.Workload
+	var last facts.Workload
 	for i := range p.roster {
-		family := placement.Workload(p.roster[i].Workload)
+		family := facts.Workload(p.roster[i].Workload)
 		if family == last || families[family] {
 			continue
 		}
@@ -211,7 +212,7 @@ func (x *Index) gather(p *policy) (placement.Input, map[placement.Workload]bool)
 
 // setOf returns a family's StatefulSet, or nil. The owner of a default policy
 // counts as naming it.
-func (p *policy) setOf(family, owner placement.Workload) *placement.StatefulSet {
+func (p *policy) setOf(family, owner facts.Workload) *facts.StatefulSet {
 	name, ok := family.StatefulSet()
 	if !ok || p.ns.sets[name] == nil {
 		return nil

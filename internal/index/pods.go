@@ -7,17 +7,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // podEntry is one pod, from its creation to its deletion.
 type podEntry struct {
 	pod    *corev1.Pod
-	family placement.Workload
+	family facts.Workload
 	// policy is empty if the pod is no member.
 	policy string
-	cached *placement.Pod
+	cached *facts.Pod
 
 	reservation *Reservation
 	// markChanged is when the pod was last seen to gain or lose the seed label while it ran.
@@ -31,9 +31,9 @@ type podEntry struct {
 }
 
 // facts is lazy, because most of a cluster's pods concern no policy.
-func (e *podEntry) facts() *placement.Pod {
+func (e *podEntry) facts() *facts.Pod {
 	if e.cached == nil {
-		e.cached = placement.PodOf(e.pod, e.policy)
+		e.cached = facts.PodOf(e.pod, e.policy)
 	}
 	return e.cached
 }
@@ -80,7 +80,7 @@ func (x *Index) updatePod(e *podEntry, pod *corev1.Pod) {
 		e.markChanged = x.clock.Now()
 	}
 	boundAsReserved := x.observeBind(e, old)
-	_, family := placement.WorkloadOf(pod)
+	_, family := facts.WorkloadOf(pod)
 	switch {
 	case family != e.family || x.policyOf(e, family) != e.policy:
 		x.relink(ns, e)
@@ -125,7 +125,7 @@ func policyLabel(labels map[string]string) string {
 }
 
 // policyOf returns the policy that the pod is a member of, if any.
-func (x *Index) policyOf(e *podEntry, family placement.Workload) string {
+func (x *Index) policyOf(e *podEntry, family facts.Workload) string {
 	switch name := policyLabel(e.pod.Labels); {
 	case name != "":
 		return name
@@ -139,9 +139,9 @@ func (x *Index) policyOf(e *podEntry, family placement.Workload) string {
 }
 
 func (x *Index) link(ns *namespace, e *podEntry) {
-	_, e.family = placement.WorkloadOf(e.pod)
+	_, e.family = facts.WorkloadOf(e.pod)
 	e.policy, e.cached = x.policyOf(e, e.family), nil
-	if e.family != placement.Ownerless {
+	if e.family != facts.Ownerless {
 		if ns.families[e.family] == nil {
 			ns.families[e.family] = map[string]*podEntry{}
 		}
@@ -169,7 +169,7 @@ func (x *Index) unlink(ns *namespace, e *podEntry) *policy {
 
 func (x *Index) relink(ns *namespace, e *podEntry) {
 	left := x.unlink(ns, e)
-	_, family := placement.WorkloadOf(e.pod)
+	_, family := facts.WorkloadOf(e.pod)
 	if r := e.reservation; r != nil && x.policyOf(e, family) != r.Policy.Name {
 		e.endReservation()
 	}
@@ -183,7 +183,7 @@ func forReadersOf(ns *namespace, e *podEntry, visit func(*policy)) {
 	if own != nil {
 		visit(own)
 	}
-	if e.family == placement.Ownerless {
+	if e.family == facts.Ownerless {
 		return
 	}
 	for _, p := range ns.policies {

@@ -6,9 +6,10 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // policy is a policy that exists, or that something names.
@@ -18,7 +19,7 @@ type policy struct {
 	// pods, sets and recorded are the objects that name the policy.
 	pods     map[string]*podEntry
 	sets     map[string]*setEntry
-	recorded map[string]*placement.Claim
+	recorded map[string]*facts.Claim
 
 	// revision is the index's, as of the last change that can alter where a
 	// pod may go. stale is true after any change, until the next plan.
@@ -42,7 +43,7 @@ type policyState struct {
 	plan         *placement.Plan
 	planRevision uint64
 	// families and claimNames are what the plan read. claimNames is built on demand.
-	families   map[placement.Workload]bool
+	families   map[facts.Workload]bool
 	claimNames map[string]bool
 
 	// dealtPlan is the last plan whose deal was kept, or nil. roster and dealt
@@ -70,7 +71,7 @@ func (ns *namespace) ensurePolicy(name string) *policy {
 	if p == nil {
 		p = &policy{
 			ns: ns, key: Key{Namespace: ns.name, Name: name},
-			pods: map[string]*podEntry{}, sets: map[string]*setEntry{}, recorded: map[string]*placement.Claim{},
+			pods: map[string]*podEntry{}, sets: map[string]*setEntry{}, recorded: map[string]*facts.Claim{},
 		}
 		ns.policies[name] = p
 	}

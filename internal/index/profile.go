@@ -7,9 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // AnyTolerationKey is the allowed key that allows every toleration.
@@ -66,7 +66,7 @@ func (x *Index) IsMember(pod *corev1.Pod) bool {
 	if _, named := pod.Labels[v1alpha1.LabelPolicy]; named {
 		return true
 	}
-	_, family := placement.WorkloadOf(pod)
+	_, family := facts.WorkloadOf(pod)
 	x.lock()
 	defer x.unlock()
 	return x.impliedPolicy(pod, family) != ""
@@ -74,7 +74,7 @@ func (x *Index) IsMember(pod *corev1.Pod) bool {
 
 // impliedPolicy returns the policy of an unbound pod that names none. A
 // default policy keeps its workload after the profile has stopped making them.
-func (x *Index) impliedPolicy(pod *corev1.Pod, family placement.Workload) string {
+func (x *Index) impliedPolicy(pod *corev1.Pod, family facts.Workload) string {
 	profile, ours := x.profiles[pod.Spec.SchedulerName]
 	if !ours {
 		return ""
@@ -88,7 +88,7 @@ func (x *Index) impliedPolicy(pod *corev1.Pod, family placement.Workload) string
 }
 
 // defaultFor is policies.DefaultFor for a policy that may not exist.
-func defaultFor(policy *policies.Stored) placement.Workload {
+func defaultFor(policy *policies.Stored) facts.Workload {
 	if policy == nil {
 		return ""
 	}
@@ -97,7 +97,7 @@ func defaultFor(policy *policies.Stored) placement.Workload {
 
 // relinkFamily finds again the policy of each pod of a family, whose default
 // policy has come or gone.
-func (x *Index) relinkFamily(ns *namespace, family placement.Workload) {
+func (x *Index) relinkFamily(ns *namespace, family facts.Workload) {
 	var moved []*podEntry
 	for _, e := range ns.families[family] {
 		if x.policyOf(e, e.family) != e.policy {

@@ -6,15 +6,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // Record is an annotation update that a claim, or a pod with no claims, lacks.
 type Record struct {
-	claim *placement.Claim
-	want  placement.ClaimRecord
-	pod   *placement.Pod
+	claim *facts.Claim
+	want  facts.ClaimRecord
+	pod   *facts.Pod
 }
 
 // Target returns the object to annotate. One of the two is nil.
@@ -65,7 +66,7 @@ func (x *Index) DraftRecords(key Key) (records []Record) {
 		}
 		for _, claim := range m.Claims {
 			evidence := x.evidenceOf(p, m, claim)
-			want := placement.ClaimRecord{
+			want := facts.ClaimRecord{
 				Member: m.Name, Group: m.Recorded, Policy: key.Name, Workload: m.Workload,
 				WasReady: evidence.WasReady(), ReadyVolume: evidence.ReadyVolume, ReadyClaims: evidence.ReadyClaims,
 			}
@@ -79,7 +80,7 @@ func (x *Index) DraftRecords(key Key) (records []Record) {
 
 // mayRecord keeps two policies, or two pods that share a claim, from
 // overwriting each other's record for ever.
-func (p *policy) mayRecord(m *placement.Member, claim *placement.Claim) bool {
+func (p *policy) mayRecord(m *placement.Member, claim *facts.Claim) bool {
 	record := claim.Record
 	otherPolicy, otherMember := record.Policy != "" && record.Policy != p.key.Name, record.Member != "" && record.Member != m.Name
 	if !m.Enrolled && (otherPolicy || otherMember) {

@@ -4,8 +4,9 @@ import (
 	"slices"
 	"time"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // forgetAfter is how long an entry outlives its pod and claims, so that a
@@ -25,7 +26,7 @@ func (p *policy) hasRecorded(r *Reservation) bool {
 		return !r.lasting
 	}
 	entry := p.storedEntries[r.Pod.Name]
-	_, stateful := placement.Workload(entry.Workload).StatefulSet()
+	_, stateful := facts.Workload(entry.Workload).StatefulSet()
 	return stateful || entry.Settled
 }
 

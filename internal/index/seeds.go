@@ -3,10 +3,11 @@ package index
 import (
 	"slices"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 // SeedStep is a seed decision with the facts that it was made on. It is immutable.
@@ -125,7 +126,7 @@ func (x *Index) decideSeeds(p *policy, asker *Reservation) *SeedStep {
 // othersReady reports whether a pod that takes no part in seeding is Ready in
 // the workload of one that does, and so shows that a cluster exists.
 func othersReady(plan *placement.Plan, members []seeds.Member) bool {
-	var ready []*placement.Pod
+	var ready []*facts.Pod
 	for i, m := range plan.Members {
 		if members[i].Excluded && members[i].Ready {
 			ready = append(ready, m.Pod)
@@ -139,11 +140,11 @@ func othersReady(plan *placement.Plan, members []seeds.Member) bool {
 	if len(ready) == 0 {
 		return false
 	}
-	seeding := map[placement.Workload]bool{}
+	seeding := map[facts.Workload]bool{}
 	for i, m := range plan.Members {
 		seeding[m.Family] = seeding[m.Family] || !members[i].Excluded
 	}
-	return slices.ContainsFunc(ready, func(pod *placement.Pod) bool {
+	return slices.ContainsFunc(ready, func(pod *facts.Pod) bool {
 		takesPart, hasMembers := seeding[pod.Family]
 		return takesPart || !hasMembers
 	})

@@ -3,18 +3,18 @@ package index
 import (
 	appsv1 "k8s.io/api/apps/v1"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 // setEntry is one generation of a StatefulSet.
 type setEntry struct {
 	set    *appsv1.StatefulSet
-	cached *placement.StatefulSet
+	cached *facts.StatefulSet
 }
 
-func (e *setEntry) facts() *placement.StatefulSet {
+func (e *setEntry) facts() *facts.StatefulSet {
 	if e.cached == nil {
-		e.cached = placement.StatefulSetOf(e.set)
+		e.cached = facts.StatefulSetOf(e.set)
 	}
 	return e.cached
 }
@@ -48,7 +48,7 @@ func (x *Index) replaceSet(set *appsv1.StatefulSet, next *setEntry) {
 			ns.ensurePolicy(name).sets[set.Name] = next
 		}
 	}
-	family := placement.StatefulSetWorkload(set.Name)
+	family := facts.StatefulSetWorkload(set.Name)
 	for _, p := range ns.policies {
 		if p == left || p.families[family] || p.sets[set.Name] != nil {
 			x.invalidatePlacement(p)

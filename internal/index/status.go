@@ -6,9 +6,9 @@ import (
 
 	"k8s.io/utils/ptr"
 
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // StatusDraft is the start of a policy's next status. Every draft has the

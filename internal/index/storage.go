@@ -6,18 +6,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 func (x *Index) putClaim(claim *corev1.PersistentVolumeClaim, precedence precedence) {
 	if old := x.ensureNamespace(claim.Namespace).claims[claim.Name]; old == nil || precedence.replaces(claim, old) {
-		x.replaceClaim(claim, placement.ClaimOf(claim))
+		x.replaceClaim(claim, facts.ClaimOf(claim))
 	}
 }
 
 func (x *Index) dropClaim(claim *corev1.PersistentVolumeClaim) { x.replaceClaim(claim, nil) }
 
-func (x *Index) replaceClaim(claim *corev1.PersistentVolumeClaim, next *placement.Claim) {
+func (x *Index) replaceClaim(claim *corev1.PersistentVolumeClaim, next *facts.Claim) {
 	ns, name := x.ensureNamespace(claim.Namespace), types.NamespacedName{Namespace: claim.Namespace, Name: claim.Name}
 	var left *policy
 	if old := ns.claims[claim.Name]; old != nil {
@@ -70,7 +70,7 @@ func (x *Index) putVolume(volume *corev1.PersistentVolume) {
 	link := x.links.byVolume[volume.Name]
 	x.dropVolume(volume)
 	x.links.add(volume, link)
-	facts := placement.VolumeOf(volume)
+	facts := facts.VolumeOf(volume)
 	x.volumes[volume.Name] = facts
 	if facts.Free() {
 		x.supply.freeVolumes[volume.Name] = facts

@@ -7,29 +7,30 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // supply holds the objects that say where claims can get new volumes.
 type supply struct {
 	classes     map[string]*storagev1.StorageClass
 	drivers     map[string]*storagev1.CSIDriver
-	capacities  map[types.NamespacedName]*placement.Capacity
-	freeVolumes map[string]*placement.Volume
+	capacities  map[types.NamespacedName]*facts.Capacity
+	freeVolumes map[string]*facts.Volume
 	// view is nil if one of them has changed since it was built.
-	view *placement.Storage
+	view *facts.Storage
 }
 
 func newSupply() supply {
 	return supply{
 		classes: map[string]*storagev1.StorageClass{}, drivers: map[string]*storagev1.CSIDriver{},
-		capacities: map[types.NamespacedName]*placement.Capacity{}, freeVolumes: map[string]*placement.Volume{},
+		capacities: map[types.NamespacedName]*facts.Capacity{}, freeVolumes: map[string]*facts.Volume{},
 	}
 }
 
-func (s *supply) current() *placement.Storage {
+func (s *supply) current() *facts.Storage {
 	if s.view == nil {
-		s.view = placement.NewStorage(placement.StorageObjects{
+		s.view = facts.NewStorage(facts.StorageObjects{
 			Classes: slices.Collect(maps.Values(s.classes)), Drivers: slices.Collect(maps.Values(s.drivers)),
 			Capacities: slices.Collect(maps.Values(s.capacities)), Volumes: slices.Collect(maps.Values(s.freeVolumes)),
 		})
@@ -60,7 +61,7 @@ func (x *Index) dropDriver(driver *storagev1.CSIDriver) {
 func (x *Index) classesChanged() { x.storageChanged((*placement.Plan).AwaitsVolumes) }
 
 func (x *Index) putCapacity(capacity *storagev1.CSIStorageCapacity) {
-	x.supply.capacities[types.NamespacedName{Namespace: capacity.Namespace, Name: capacity.Name}] = placement.CapacityOf(capacity)
+	x.supply.capacities[types.NamespacedName{Namespace: capacity.Namespace, Name: capacity.Name}] = facts.CapacityOf(capacity)
 	x.supplyChanged(capacity.StorageClassName)
 }
 

@@ -3,7 +3,7 @@ package index
 import (
 	corev1 "k8s.io/api/core/v1"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // Verdict is what an attempt's PreFilter found.

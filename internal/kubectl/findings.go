@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bulkhead.dev/bulkhead/internal/health"
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // warnings returns what both `status` and `plan` warn of.

@@ -18,8 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // The flags have kured's names, so that one setting serves both.
@@ -136,7 +136,7 @@ func (m *maintenanceCommand) end(cmd *cobra.Command, args []string) error {
 	}
 	nodes, err := c.labelNodes(cmd, names, nodePatch{Labels: m.post, Annotations: map[string]*string{annotationMaintenanceFor: nil}})
 	for _, node := range nodes {
-		if cause := placement.Maintenance(node, nil); cause != "" {
+		if cause := facts.Maintenance(node, nil); cause != "" {
 			cmd.PrintErrf("warning: node/%s is still in maintenance (%s)\n", node.Name, cause)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // annotationMaintenanceFor names, as namespace/policy/group, the group for
@@ -129,11 +129,11 @@ func (n nodeChoice) checkGroup(ctx context.Context, c *client) error {
 		groups = append(groups, g.Name)
 	}
 	if !slices.Contains(groups, n.group) {
-		return fmt.Errorf("policy %q has no group %q; its status lists [%s]", policy.Name, n.group, placement.List(groups))
+		return fmt.Errorf("policy %q has no group %q; its status lists [%s]", policy.Name, n.group, facts.List(groups))
 	}
 	return nil
 }
 
 func describeNodes(nodes []string) string {
-	return "node/" + strings.ReplaceAll(placement.List(nodes), ", ", ", node/")
+	return "node/" + strings.ReplaceAll(facts.List(nodes), ", ", ", node/")
 }

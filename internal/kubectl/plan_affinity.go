@@ -7,8 +7,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // nodeLabel is one label of a node.
@@ -17,7 +17,7 @@ type nodeLabel struct{ key, value string }
 // shunned returns the labels of the nodes that a pod's required anti-affinity
 // rules out. Many charts have one, to keep their pods a host apart. A term that
 // looks at other namespaces, or that admission completes, is left out.
-func (r *rehearsal) shunned(pod *placement.Pod) map[nodeLabel]bool {
+func (r *rehearsal) shunned(pod *facts.Pod) map[nodeLabel]bool {
 	if pod.Spec.Affinity == nil || pod.Spec.Affinity.PodAntiAffinity == nil {
 		return nil
 	}

@@ -4,15 +4,16 @@ import (
 	"maps"
 	"slices"
 
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // eveningMoves plans without the StatefulSets' pods, so that their volumes are
 // weighed, and the moves that spec.assignments has already count as made.
 func (r *rehearsal) eveningMoves() (moves []movePlan) {
 	in := r.in
-	in.Pods = slices.DeleteFunc(slices.Clone(in.Pods), func(pod *placement.Pod) bool {
+	in.Pods = slices.DeleteFunc(slices.Clone(in.Pods), func(pod *facts.Pod) bool {
 		_, stateful := pod.Workload.StatefulSet()
 		return stateful
 	})

@@ -13,14 +13,15 @@ import (
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // This file plays the parts of Kubernetes: its controllers and its stock filters.
 
 // stockFilters returns the checks that placement leaves to the stock plugins,
 // as far as one namespace's pods can decide them.
-func (r *rehearsal) stockFilters(pod *placement.Pod, extra []corev1.Toleration) func(*corev1.Node) (refusal string) {
+func (r *rehearsal) stockFilters(pod *facts.Pod, extra []corev1.Toleration) func(*corev1.Node) (refusal string) {
 	if pod == nil {
 		return func(*corev1.Node) string { return "" }
 	}
@@ -46,7 +47,7 @@ func (r *rehearsal) stockFilters(pod *placement.Pod, extra []corev1.Toleration) 
 
 // withNextPod returns the pods, with the member's replaced by the one that its
 // controller would make next.
-func (r *rehearsal) withNextPod(m *placement.Member) []*placement.Pod {
+func (r *rehearsal) withNextPod(m *placement.Member) []*facts.Pod {
 	var next *corev1.Pod
 	setName, stateful := m.Workload.StatefulSet()
 	switch set := named(r.StatefulSets, setName); {
@@ -60,8 +61,8 @@ func (r *rehearsal) withNextPod(m *placement.Member) []*placement.Pod {
 		return r.in.Pods
 	}
 	next.UID = types.UID("next " + m.Name)
-	others := slices.DeleteFunc(slices.Clone(r.in.Pods), func(pod *placement.Pod) bool { return pod.Name == m.Name })
-	return append(others, placement.PodOf(next, r.in.Layout.Policy.Name))
+	others := slices.DeleteFunc(slices.Clone(r.in.Pods), func(pod *facts.Pod) bool { return pod.Name == m.Name })
+	return append(others, facts.PodOf(next, r.in.Layout.Policy.Name))
 }
 
 // podOfSet builds a pod as the StatefulSet controller does.

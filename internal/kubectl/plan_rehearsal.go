@@ -7,9 +7,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // rehearsal plays the scheduler for one policy. It places each member that
@@ -48,13 +49,13 @@ func (r *rehearsal) run(policy *v1alpha1.IsolationPolicy) *planReport {
 			members[i].Outcome, members[i].Reason = outcomeStranded, leaving[m.Name]
 		case !m.Wanted:
 			members[i].Outcome = outcomeUnwanted
-		case !m.Running():
+		case !m.Bound():
 			r.place(&members[i], m)
 		}
 	}
 	last := r.compute()
 	for i, m := range first.Members {
-		if m.Wanted && m.Running() && leaving[m.Name] == "" {
+		if m.Wanted && m.Bound() && leaving[m.Name] == "" {
 			r.restart(&members[i], m)
 		}
 	}
@@ -70,7 +71,7 @@ const usualScheduler = "bulkhead"
 func (r *rehearsal) admittedSchedulers(plan *placement.Plan) map[string]string {
 	admitted, samples := map[string]string{}, health.Samples(plan)
 	for _, set := range plan.StatefulSets {
-		sample := samples[placement.StatefulSetWorkload(set.Name)]
+		sample := samples[facts.StatefulSetWorkload(set.Name)]
 		if sample != nil && r.schedulers.Fault(&set.Spec.Template.Spec) != "" && r.schedulers.Fault(&sample.Spec) == "" {
 			admitted[set.Name] = sample.Spec.SchedulerName
 		}
@@ -127,7 +128,7 @@ func (r *rehearsal) place(result *memberPlan, m *placement.Member) {
 }
 
 func hasPast(m *placement.Member) bool {
-	return m.Settled || slices.ContainsFunc(m.Claims, (*placement.Claim).HasVolume)
+	return m.Settled || slices.ContainsFunc(m.Claims, (*facts.Claim).HasVolume)
 }
 
 func (r *rehearsal) restart(result *memberPlan, m *placement.Member) {
@@ -166,7 +167,7 @@ func (r *rehearsal) choose(plan *placement.Plan, name string) (best placement.Re
 		}
 	}
 	// Without every pod in the cluster there is no telling how full a node is.
-	options, wait := plan.Options(m, func(string, *placement.Shape) int { return v1alpha1.MaxLastingMembers })
+	options, wait := plan.Options(m, func(string, *facts.Shape) int { return v1alpha1.MaxLastingMembers })
 	if wait != "" {
 		return best, wait
 	}
@@ -190,7 +191,7 @@ func (r *rehearsal) choose(plan *placement.Plan, name string) (best placement.Re
 	}
 	if best.Node == "" {
 		slices.Sort(refusals)
-		return best, fmt.Sprintf("group %q has no node for it: %s", m.Group, placement.List(slices.Compact(refusals)))
+		return best, fmt.Sprintf("group %q has no node for it: %s", m.Group, facts.List(slices.Compact(refusals)))
 	}
 	return best, ""
 }

@@ -7,8 +7,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // planReport is one policy as `plan` shows it. Scripts read its JSON.
@@ -160,7 +161,7 @@ func (r *planReport) write(p *page) {
 			why[m.Outcome].add(m.Name, m.Reason)
 		}
 		if len(m.Fits) > 0 {
-			guesses = append(guesses, fmt.Sprintf("%s: %q  # fits %s", m.Name, m.Group, placement.List(m.Fits)))
+			guesses = append(guesses, fmt.Sprintf("%s: %q  # fits %s", m.Name, m.Group, facts.List(m.Fits)))
 		}
 	}
 	if len(r.Members) > 0 {

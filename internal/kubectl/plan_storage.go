@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 // readDiskSupply adds what says where claims can get new volumes. Without the
@@ -36,6 +36,6 @@ func (c *client) readDiskSupply(ctx context.Context, w *world) error {
 func (r *rehearsal) ensureClaim(name string, template corev1.PersistentVolumeClaim) {
 	if r.in.Claims[name] == nil {
 		template.Name = name
-		r.in.Claims[name] = placement.ClaimOf(&template)
+		r.in.Claims[name] = facts.ClaimOf(&template)
 	}
 }

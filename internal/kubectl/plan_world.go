@@ -12,11 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // world is the nodes and volumes of a cluster, and one of its namespaces.
@@ -107,17 +108,17 @@ func (w *world) load() *index.Index {
 // input returns the facts that the scheduler would have if the policy were
 // stored, and the pods of its workloads had been given its label.
 func (w *world) input(policy *v1alpha1.IsolationPolicy) placement.Input {
-	joining := map[placement.Workload]bool{policies.DefaultFor(policy): true}
+	joining := map[facts.Workload]bool{policies.DefaultFor(policy): true}
 	for i := range w.StatefulSets {
 		if set := &w.StatefulSets[i]; set.Spec.Template.Labels[v1alpha1.LabelPolicy] == policy.Name {
-			joining[placement.StatefulSetWorkload(set.Name)] = true
+			joining[facts.StatefulSetWorkload(set.Name)] = true
 		}
 	}
 	next := *w
 	next.Policies, next.Pods = []*policies.Stored{{IsolationPolicy: policy}}, slices.Clone(w.Pods)
 	for i := range next.Pods {
 		pod := &next.Pods[i]
-		if _, family := placement.WorkloadOf(pod); joining[family] && pod.Labels[v1alpha1.LabelPolicy] == "" {
+		if _, family := facts.WorkloadOf(pod); joining[family] && pod.Labels[v1alpha1.LabelPolicy] == "" {
 			pod.ObjectMeta = *pod.ObjectMeta.DeepCopy()
 			metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelPolicy, policy.Name)
 		}

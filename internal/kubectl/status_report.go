@@ -11,11 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // statusReport is one policy as `status` shows it. Scripts read its JSON.
@@ -65,7 +66,7 @@ const (
 	stateAbsent memberState = "Absent"
 )
 
-func newStatusReport(key index.Key, status *v1alpha1.IsolationPolicyStatus, pods map[string]*placement.Pod) *statusReport {
+func newStatusReport(key index.Key, status *v1alpha1.IsolationPolicyStatus, pods map[string]*facts.Pod) *statusReport {
 	r := &statusReport{
 		Namespace: key.Namespace, Name: key.Name,
 		Groups: append([]v1alpha1.GroupStatus{}, status.Groups...), Members: []memberStatus{},
@@ -156,7 +157,7 @@ func problemsIn(conditions []metav1.Condition) (problems []string) {
 }
 
 // statusOf trusts no output label of an unbound pod.
-func statusOf(pod *placement.Pod, recordedGroup string) memberStatus {
+func statusOf(pod *facts.Pod, recordedGroup string) memberStatus {
 	m := memberStatus{Name: pod.Name, Group: recordedGroup, State: stateUnready}
 	if pod.Bound() {
 		m.Group, m.Zone, m.Node = pod.Group, pod.Labels[corev1.LabelTopologyZone], pod.Spec.NodeName

@@ -9,11 +9,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // survey is as much of the world as `status` reads. Only policies and pods are
@@ -117,28 +117,28 @@ func (s *survey) nodesOfPods() (nodes []corev1.Node) {
 	return nodes
 }
 
-func (s *survey) membersByPolicy() map[index.Key]map[string]*placement.Pod {
+func (s *survey) membersByPolicy() map[index.Key]map[string]*facts.Pod {
 	type workloadKey struct {
 		namespace string
-		workload  placement.Workload
+		workload  facts.Workload
 	}
 	owned := map[workloadKey]string{}
 	for _, policy := range s.Policies {
 		owned[workloadKey{policy.Namespace, policies.DefaultFor(policy.IsolationPolicy)}] = policy.Name
 	}
-	members := map[index.Key]map[string]*placement.Pod{}
+	members := map[index.Key]map[string]*facts.Pod{}
 	for i := range s.Pods {
 		pod := &s.Pods[i]
-		_, family := placement.WorkloadOf(pod)
+		_, family := facts.WorkloadOf(pod)
 		policy := cmp.Or(pod.Labels[v1alpha1.LabelPolicy], owned[workloadKey{pod.Namespace, family}])
 		if policy == "" || index.Finished(pod) {
 			continue
 		}
 		key := index.Key{Namespace: pod.Namespace, Name: policy}
 		if members[key] == nil {
-			members[key] = map[string]*placement.Pod{}
+			members[key] = map[string]*facts.Pod{}
 		}
-		members[key][pod.Name] = placement.PodOf(pod, policy)
+		members[key][pod.Name] = facts.PodOf(pod, policy)
 	}
 	return members
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"bulkhead.dev/bulkhead/pkg/placement"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 func (r *statusReport) write(p *page) {
@@ -189,7 +189,7 @@ func (r *reasons) add(member, text string) {
 
 func (r *reasons) lines() (lines []string) {
 	for _, reason := range *r {
-		lines = append(lines, placement.List(reason.members)+": "+reason.text)
+		lines = append(lines, facts.List(reason.members)+": "+reason.text)
 	}
 	return lines
 }

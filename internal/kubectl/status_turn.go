@@ -5,9 +5,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // turnLines says which group may be disrupted now.
@@ -24,10 +24,10 @@ func (r *statusReport) turnLines() (lines []string) {
 		lines = append(lines, "Any group may go next. The first eviction chooses which.")
 	}
 	if len(d.Down) > 0 {
-		lines = append(lines, "Down: "+placement.List(d.Down))
+		lines = append(lines, "Down: "+facts.List(d.Down))
 	}
 	if len(d.Passes) > 0 {
-		lines = append(lines, "May be evicted too: "+placement.List(d.Passes))
+		lines = append(lines, "May be evicted too: "+facts.List(d.Passes))
 	}
 	return r.appendRoutine(lines, v1alpha1.ConditionDrainable)
 }
@@ -40,7 +40,7 @@ func (r *statusReport) rolloutLines() (lines []string) {
 			batch = append(batch, m.Name)
 		}
 		if len(batch) > 0 {
-			line += ", evicting " + placement.List(batch)
+			line += ", evicting " + facts.List(batch)
 		}
 		lines = append(lines, line)
 	}

@@ -8,13 +8,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/placement"
 )
 
 // DefaultName returns the name of a family's default policy, or "" if it is
 // neither a StatefulSet nor a Deployment.
-func DefaultName(family placement.Workload) string {
+func DefaultName(family facts.Workload) string {
 	prefix := "statefulset-"
 	name, ok := family.StatefulSet()
 	if !ok {
@@ -41,8 +41,8 @@ func DefaultName(family placement.Workload) string {
 
 // DefaultFor returns the family whose default policy this is, or "". A policy
 // that a workload merely owns is nobody's default.
-func DefaultFor(policy *v1alpha1.IsolationPolicy) placement.Workload {
-	family := placement.Workload(policy.Annotations[v1alpha1.AnnotationDefaultFor])
+func DefaultFor(policy *v1alpha1.IsolationPolicy) facts.Workload {
+	family := facts.Workload(policy.Annotations[v1alpha1.AnnotationDefaultFor])
 	if DefaultName(family) == policy.Name {
 		return family
 	}
@@ -50,12 +50,12 @@ func DefaultFor(policy *v1alpha1.IsolationPolicy) placement.Workload {
 }
 
 // DefaultOwner is DefaultFor, for a policy that would be deleted with its workload.
-func DefaultOwner(policy *v1alpha1.IsolationPolicy) placement.Workload {
+func DefaultOwner(policy *v1alpha1.IsolationPolicy) facts.Workload {
 	owner := metav1.GetControllerOfNoCopy(policy)
 	if owner == nil {
 		return ""
 	}
-	if family := placement.Workload(owner.Kind + "/" + owner.Name); DefaultName(family) == policy.Name {
+	if family := facts.Workload(owner.Kind + "/" + owner.Name); DefaultName(family) == policy.Name {
 		return family
 	}
 	return ""

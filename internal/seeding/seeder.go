@@ -17,8 +17,8 @@ import (
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/keyedsem"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 // turnTimeout bounds a bind's wait for the policy's other seed changes.
@@ -88,7 +88,7 @@ func (s *Seeder) Sync(ctx context.Context, writer *apiwriter.Writer, key index.K
 	}
 	for _, mark := range step.Mark {
 		// An unbound pod is marked by its own binding cycle.
-		if m := step.Plan.Member(mark.Name); m.Running() {
+		if m := step.Plan.Member(mark.Name); m.Bound() {
 			failures = append(failures, step.markRunning(ctx, m.Pod.Pod, mark))
 		}
 	}

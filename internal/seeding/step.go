@@ -9,8 +9,8 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/pkg/seeds"
 )
 
 // step is one decision while it is carried out.
@@ -75,7 +75,7 @@ func (s step) verifyClaims(ctx context.Context, mark seeds.Change) error {
 			return fmt.Errorf("reading claim %q: %w", claim.Name, err)
 		}
 		// Only a bound pod keeps a deleted claim from going.
-		if live.UID != claim.UID || live.DeletionTimestamp != nil && !m.Running() {
+		if live.UID != claim.UID || live.DeletionTimestamp != nil && !m.Bound() {
 			return fmt.Errorf("claim %q was deleted: %w", claim.Name, index.ErrStale)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
-	"bulkhead.dev/bulkhead/internal/core"
 	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
 	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
 )
@@ -39,7 +38,7 @@ func (p *Plugins) Attach(ctx context.Context, sched *scheduler.Scheduler) error 
 			placer.Attach(!extenderBinds && enabled.Bind.Enabled[0].Name == isolationgroups.Name)
 		}
 	}
-	(*core.Core)(p.controller.Index).Index().StandBy()
+	p.controller.Core.Index().StandBy()
 	p.controller.Activate = sched.SchedulingQueue.Activate
 	leading := &leadingQueue{SchedulingQueue: sched.SchedulingQueue, controller: p.controller}
 	leading.ctx, leading.stop = context.WithCancel(ctx)

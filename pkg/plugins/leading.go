@@ -11,8 +11,7 @@ import (
 	schedulerconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 
-	"bulkhead.dev/bulkhead/internal/core"
-	"bulkhead.dev/bulkhead/pkg/controller"
+	"bulkhead.dev/bulkhead/internal/controller"
 )
 
 // catchUpWait bounds how long a new leader keeps pods with no policy waiting.
@@ -54,7 +53,7 @@ func (q *leadingQueue) Run(logger klog.Logger) {
 		q.running.Lock()
 		defer q.running.Unlock()
 		// CatchUp fails only at shutdown, when no cycle will run either.
-		if (*core.Core)(q.controller.Index).CatchUp(q.ctx) != nil {
+		if q.controller.Core.CatchUp(q.ctx) != nil {
 			return
 		}
 		logger.Info("Leading, and caught up with the API server")

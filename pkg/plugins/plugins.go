@@ -17,9 +17,9 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/utils/clock"
 
+	"bulkhead.dev/bulkhead/internal/controller"
+	"bulkhead.dev/bulkhead/internal/core"
 	"bulkhead.dev/bulkhead/internal/leadership"
-	"bulkhead.dev/bulkhead/pkg/controller"
-	"bulkhead.dev/bulkhead/pkg/membership"
 	"bulkhead.dev/bulkhead/pkg/plugins/fairsort"
 	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
 	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
@@ -58,7 +58,7 @@ func (p *Plugins) newIsolationGroups(ctx context.Context, args runtime.Object, h
 	if err := p.build(ctx, handle); err != nil {
 		return nil, err
 	}
-	plugin, err := isolationgroups.New(ctx, args, handle, p.controller.Index)
+	plugin, err := isolationgroups.New(ctx, args, handle, p.controller.Core)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 		return err
 	}
 	warnOfOlderCRD(ctx, client)
-	index, err := membership.New(membership.Config{
+	index, err := core.New(core.Config{
 		Informers: handle.SharedInformerFactory(), Dynamic: policies, Metadata: versions, Clock: clock.RealClock{},
 	})
 	if err != nil {
@@ -100,6 +100,6 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	p.controller = &controller.Controller{Index: index, Client: client, Reporter: reporter, TimerSpeedup: p.TimerSpeedup}
+	p.controller = &controller.Controller{Core: index, Client: client, Reporter: reporter, TimerSpeedup: p.TimerSpeedup}
 	return nil
 }

@@ -15,14 +15,14 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 
-	"bulkhead.dev/bulkhead/pkg/controller"
-	"bulkhead.dev/bulkhead/pkg/membership"
+	"bulkhead.dev/bulkhead/internal/controller"
+	"bulkhead.dev/bulkhead/internal/core"
 )
 
 // metrics lists what a Reporter registers, as "name{label,label}". test/upgrade
 // shows that the running scheduler serves the same.
 func metrics(t *testing.T) []string {
-	index, err := membership.New(membership.Config{
+	index, err := core.New(core.Config{
 		Informers: informers.NewSharedInformerFactory(fake.NewClientset(), 0),
 		Dynamic:   dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()),
 		Metadata:  metadatafake.NewSimpleMetadataClient(runtime.NewScheme()),

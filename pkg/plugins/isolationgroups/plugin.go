@@ -12,7 +12,6 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/binding"
 	"bulkhead.dev/bulkhead/internal/core"
-	"bulkhead.dev/bulkhead/pkg/membership"
 )
 
 // Name is the plugin's name in a profile.
@@ -43,12 +42,12 @@ var (
 )
 
 // New returns the plugin for the handle's profile.
-func New(ctx context.Context, args runtime.Object, handle fwk.Handle, index *membership.Index) (*Plugin, error) {
+func New(ctx context.Context, args runtime.Object, handle fwk.Handle, shared *core.Core) (*Plugin, error) {
 	profile, err := decodeArgs(ctx, args)
 	if err != nil {
 		return nil, fmt.Errorf("fix the args of %s in pluginConfig: %w", Name, err)
 	}
-	p := &Plugin{handle: handle, core: (*core.Core)(index), requirePolicy: profile.RequirePolicy}
+	p := &Plugin{handle: handle, core: shared, requirePolicy: profile.RequirePolicy}
 	p.core.Index().AddProfile(handle.ProfileName(), profile)
 	return p, nil
 }

@@ -1,0 +1,42 @@
+package facts
+
+// Member is a pod of a policy, or the place that is kept for one.
+type Member struct {
+	Name             string
+	Workload, Family Workload
+	// Pod is nil while the member is absent.
+	Pod *Pod
+	// Set is its StatefulSet, if that exists. Ordinal is -1 outside one.
+	Set     *StatefulSet
+	Ordinal int
+	// Enrolled is true if Pod names the policy. A StatefulSet's other pods are
+	// dealt and hold their places, but are never labelled.
+	Enrolled bool
+	// Lasting members are remembered by name.
+	Lasting bool
+	// Guest is true for a passing pod beside lasting members, and for a task
+	// beside any others. It takes no place or domain from them.
+	Guest bool
+	// Wanted members count towards balance and caps.
+	Wanted bool
+	// Node is where the pod is bound or reserved.
+	Node string
+	// Group is the group that the member runs in, or would be bound in.
+	Group string
+
+	State State
+	// Served is true if the member was ever Ready, on any disk, or may have been.
+	Served bool
+}
+
+// Bound reports whether the member has a pod that has a node.
+func (m *Member) Bound() bool { return m.Pod != nil && m.Pod.Bound() }
+
+// Pending reports whether the member has a pod that awaits a node.
+func (m *Member) Pending() bool { return m.Enrolled && !m.Pod.Bound() && !m.Pod.Terminating() }
+
+// Orphaned reports whether the member is a StatefulSet's, and the set is gone or going.
+func (m *Member) Orphaned() bool {
+	_, stateful := m.Workload.StatefulSet()
+	return stateful && (m.Set == nil || m.Set.DeletionTimestamp != nil)
+}
