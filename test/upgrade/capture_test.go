@@ -7,8 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -24,7 +26,9 @@ func TestCapture(t *testing.T) {
 		t.Skip("-capture is for a release")
 	}
 	e := startCluster(t)
-	scheduler := startScheduler(t, e)
+	proxy, err := e.Cluster.StartProxy()
+	e.Must(err)
+	scheduler := startScheduler(t, e, proxy)
 	e.AddZones(2, "a", "b", "c")
 	aliased := []v1alpha1.Group{{Name: "left"}, {Name: "right"}}
 	afterReady := &v1alpha1.Seeds{Mode: v1alpha1.SeedAfterReady, UnreadySeconds: 3600}
@@ -71,9 +75,36 @@ func TestCapture(t *testing.T) {
 			return same("was-ready of "+pod, e.Claim(pod).Annotations[v1alpha1.AnnotationWasReady], "true")
 		})
 	}
-	scheduler.Stop()
+	stallARollout(e, proxy)
+	// A scheduler that is told to stop withdraws its passes.
+	scheduler.Kill()
 	text, err := yaml.Marshal(takeSnapshot(t, e))
 	e.Must(err)
 	header := fmt.Sprintf("# What release %s stored. TestCapture wrote this file: do not edit it.\n", *capture)
 	e.Must(os.WriteFile("testdata/"+*capture+".yaml", append([]byte(header), text...), 0o644))
+}
+
+// stallARollout leaves a policy with its canary done, one member of the next
+// batch starting, and a pass out for the other.
+func stallARollout(e *cluster.Env, proxy *cluster.Proxy) {
+	e.CreatePolicy(rolling, v1alpha1.IsolationPolicySpec{
+		Disruption: &v1alpha1.Disruption{MaxUnavailable: new(intstr.FromString("100%"))}, Rollout: &v1alpha1.Rollout{},
+		Survive: &v1alpha1.Survive{TopologyKey: corev1.LabelTopologyZone}, ScaleIn: v1alpha1.ScaleInEven,
+	})
+	e.WaitCondition(rolling, v1alpha1.ConditionGuarded, metav1.ConditionTrue)
+	e.CreateStatefulSet(cluster.Workload{Name: rolling, Policy: rolling, Replicas: 9, Disk: cluster.ZonalClass, OnDelete: true})
+	pods := e.WaitBound(23).Where(isRolling)
+	e.SetReady(true, pods.Names()...)
+	e.WaitCondition(rolling, v1alpha1.ConditionRolledOut, metav1.ConditionTrue)
+	e.EditPolicy(rolling, func(spec *v1alpha1.IsolationPolicySpec) { spec.Joining = v1alpha1.JoiningOneAtATime })
+
+	proxy.Inject(cluster.Rule{Namespace: namespace, Resource: "pods/eviction", Name: "rolling-6", Action: cluster.Hold})
+	e.EditStatefulSet(rolling, func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image = nextImage })
+	e.WaitPods(func(now cluster.Pods) error { return replaced(pods, now, "rolling-0") })
+	e.SetReady(true, "rolling-0")
+	e.WaitPods(func(now cluster.Pods) error { return replaced(pods, now, "rolling-3") })
+	e.WaitPolicy(rolling, func(policy *v1alpha1.IsolationPolicy) error {
+		return same("the turn", policy.Status.Disruption,
+			&v1alpha1.DisruptionStatus{Group: "a", Down: []string{"rolling-3"}, Passes: []string{"rolling-6"}})
+	})
 }

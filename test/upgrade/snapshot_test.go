@@ -11,7 +11,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"sigs.k8s.io/yaml"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -26,6 +28,7 @@ type snapshot struct {
 	Claims       []corev1.PersistentVolumeClaim `json:"claims"`
 	Pods         []corev1.Pod                   `json:"pods"`
 	StatefulSets []appsv1.StatefulSet           `json:"statefulSets"`
+	Budgets      []policyv1.PodDisruptionBudget `json:"budgets"`
 }
 
 // object is a pointer to an API object of type T.
@@ -42,10 +45,11 @@ func takeSnapshot(t *testing.T, e *cluster.Env) snapshot {
 	claims, claimsErr := core.PersistentVolumeClaims(namespace).List(ctx, all)
 	pods, podsErr := core.Pods(namespace).List(ctx, all)
 	sets, setsErr := e.Cluster.Client.AppsV1().StatefulSets(namespace).List(ctx, all)
-	e.Must(errors.Join(nodesErr, policiesErr, volumesErr, claimsErr, podsErr, setsErr))
+	budgets, budgetsErr := e.Cluster.Client.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, all)
+	e.Must(errors.Join(nodesErr, policiesErr, volumesErr, claimsErr, podsErr, setsErr, budgetsErr))
 	return snapshot{
 		unmanaged(nodes.Items), unmanaged(policies.Items), unmanaged(volumes.Items),
-		unmanaged(claims.Items), unmanaged(pods.Items), unmanaged(sets.Items),
+		unmanaged(claims.Items), unmanaged(pods.Items), unmanaged(sets.Items), unmanaged(budgets.Items),
 	}
 }
 
@@ -97,6 +101,7 @@ func (s snapshot) create(t *testing.T, e *cluster.Env) (uids renames) {
 		uids = append(uids, claims[i], claims[i+1], claimsDigest(claims[i]), claimsDigest(claims[i+1]))
 	}
 	uids = append(uids, createAll(t, s.Pods, core.Pods(namespace).Create)...)
+	uids = append(uids, createAll(t, s.Budgets, e.Cluster.Client.PolicyV1().PodDisruptionBudgets(namespace).Create)...)
 	return append(uids, createAll(t, s.StatefulSets, e.Cluster.Client.AppsV1().StatefulSets(namespace).Create)...)
 }
 
@@ -140,6 +145,9 @@ func (s snapshot) link(t *testing.T, e *cluster.Env) {
 			pod.OwnerReferences, pod.Annotations = stored.OwnerReferences, stored.Annotations
 		})
 	}
+	for _, stored := range s.Budgets {
+		restoreBudget(t, e, stored)
+	}
 	policies := e.Cluster.Policies(namespace)
 	for _, stored := range s.Policies {
 		e.Must(cluster.Edit(t.Context(), policies, stored.Name, func(policy *v1alpha1.IsolationPolicy) {
@@ -151,6 +159,17 @@ func (s snapshot) link(t *testing.T, e *cluster.Env) {
 			for i := range policy.Status.Conditions {
 				policy.Status.Conditions[i].ObservedGeneration = policy.Generation
 			}
+		}))
+	}
+}
+
+// restoreBudget edits a budget until it has the stored generation, which its checksum covers.
+func restoreBudget(t *testing.T, e *cluster.Env, stored policyv1.PodDisruptionBudget) {
+	budgets := e.Cluster.Client.PolicyV1().PodDisruptionBudgets(namespace)
+	for left := int32(stored.Generation) - 2; left >= 0; left-- {
+		e.Must(cluster.Edit(t.Context(), budgets, stored.Name, func(pdb *policyv1.PodDisruptionBudget) {
+			pdb.OwnerReferences = stored.OwnerReferences
+			pdb.Spec.MinAvailable = new(intstr.FromInt32(stored.Spec.MinAvailable.IntVal + left))
 		}))
 	}
 }

@@ -17,7 +17,14 @@ import (
 	"bulkhead.dev/bulkhead/test/cluster"
 )
 
-const namespace = "upgrade"
+const (
+	namespace = "upgrade"
+	// rolling is the policy, and the StatefulSet, that a snapshot has on their way to nextImage.
+	rolling   = "rolling"
+	nextImage = "example.com/never-pulled:2"
+)
+
+func isRolling(pod *corev1.Pod) bool { return policyOf(pod) == rolling }
 
 func TestUpgradeKeepsGroupsAndSeeds(t *testing.T) {
 	paths, err := filepath.Glob("testdata/*.yaml")
@@ -33,7 +40,7 @@ func TestUpgradeKeepsGroupsAndSeeds(t *testing.T) {
 			e.SetReady(true, ready...)
 			history := e.RecordPods()
 
-			waitReported(t, e, startScheduler(t, e), stored)
+			waitReported(t, e, startScheduler(t, e, nil), stored)
 			for _, policy := range stored.Policies {
 				e.Must(same("roster of "+policy.Name, rosterOf(e.Policy(policy.Name)), rosterOf(&policy)))
 			}
@@ -81,10 +88,10 @@ func startCluster(t *testing.T) *cluster.Env {
 	return e
 }
 
-func startScheduler(t *testing.T, e *cluster.Env) *cluster.Scheduler {
+func startScheduler(t *testing.T, e *cluster.Env, proxy *cluster.Proxy) *cluster.Scheduler {
 	// This continues the built-in configuration's last list.
 	const args = "  - name: IsolationGroups\n    args: {defaultPolicy: {seeds: {mode: AtBind}}}\n"
-	options := cluster.SchedulerOptions{Config: string(manifests.SchedulerConfig()) + args}
+	options := cluster.SchedulerOptions{Config: string(manifests.SchedulerConfig()) + args, Proxy: proxy, Flags: []string{"--unsafe-timer-speedup=10"}}
 	scheduler, err := e.Cluster.StartScheduler(t.Context(), options)
 	e.Must(err)
 	e.Must(scheduler.WaitReady(t.Context()))
