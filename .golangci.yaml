@@ -26,14 +26,10 @@ linters:
           files: ["**/cmd/**", "**/internal/**", "**/pkg/**", "!$test"]
           deny:
           - pkg: bulkhead.dev/bulkhead/test
-            desc: the test control plane stays out of the binaries
-          - pkg: bulkhead.dev/bulkhead/internal/testobjects
-            desc: it is for tests
+            desc: what is for tests stays out of the binaries
         decisions:
           files:
-          - "**/pkg/placement/**"
-          - "**/pkg/seeds/**"
-          - "**/internal/{budget,health,joining,policies,rollout,scalein}/**"
+          - "**/internal/{bitset,capacity,disruption,facts,health,joining,placement,policies,scalein,seeds}/**"
           - "!$test"
           deny:
           - pkg: k8s.io/client-go
@@ -43,28 +39,34 @@ linters:
           - pkg: bulkhead.dev/bulkhead/internal/apiwriter
             desc: decisions are pure, and writes happen at the edge
         index:
-          files: ["**/internal/index/**", "!$test"]
+          files: ["**/internal/{forecast,index}/**", "!$test"]
           deny:
           - pkg: k8s.io/client-go/kubernetes
-            desc: the index holds no client, so that its lock is never held across a request
+            desc: neither the index nor a forecast holds a client, so the index's lock is never held across a request
           - pkg: k8s.io/client-go/dynamic
-            desc: the index holds no client, so that its lock is never held across a request
+            desc: neither the index nor a forecast holds a client, so the index's lock is never held across a request
           - pkg: k8s.io/client-go/rest
-            desc: the index holds no client, so that its lock is never held across a request
+            desc: neither the index nor a forecast holds a client, so the index's lock is never held across a request
           - pkg: bulkhead.dev/bulkhead/internal/policyclient
-            desc: the index holds no client, so that its lock is never held across a request
+            desc: neither the index nor a forecast holds a client, so the index's lock is never held across a request
         writers:
-          files: ["**/internal/{binding,seeding}/**", "**/pkg/controller/**", "!$test"]
+          files: ["**/internal/{binding,controller,seeding}/**", "!$test"]
           deny:
           - pkg: bulkhead.dev/bulkhead/internal/policyclient
             desc: policies are written through internal/apiwriter
           - pkg: k8s.io/kube-scheduler
             desc: only pkg/plugins knows the scheduler framework
-        forwarders:
-          files: ["**/internal/**"]
+        features:
+          files: ["**/internal/index/**", "!$test"]
           deny:
-          - pkg: bulkhead.dev/bulkhead/pkg/membership
-            desc: it only forwards, for released programs
+          - pkg: bulkhead.dev/bulkhead/internal/disruption
+            desc: the index hands out snapshots, and decides nothing
+          - pkg: bulkhead.dev/bulkhead/internal/joining
+            desc: the index hands out snapshots, and decides nothing
+          - pkg: bulkhead.dev/bulkhead/internal/scalein
+            desc: the index hands out snapshots, and decides nothing
+          - pkg: bulkhead.dev/bulkhead/internal/health
+            desc: the index hands out snapshots, and decides nothing
         kubectl:
           # Everything but the scheduler's own edge, because the plugin links the rest.
           files:

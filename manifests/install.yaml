@@ -212,6 +212,7 @@ spec:
                     description: |-
                       maxUnavailable is how many members of one group may be down at once: a
                       number, or a share of the group, which is rounded down to no less than 1.
+                      While all members are in one group, a share means 1.
                     x-kubernetes-int-or-string: true
                     x-kubernetes-validations:
                     - message: must be a number from 1 to 1000, or a share from 1%
@@ -480,6 +481,15 @@ spec:
                   rollout has the scheduler update StatefulSets whose updateStrategy is
                   OnDelete: one pod first, then group by group. It needs disruption.
                 properties:
+                  canarySeconds:
+                    default: 60
+                    description: |-
+                      canarySeconds is how long the first member to be updated must stay Ready,
+                      with no container restart, before any other is replaced.
+                    format: int32
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
                   paused:
                     description: paused stops the rollout from evicting or deleting
                       any more pods.
@@ -678,8 +688,9 @@ spec:
                   spec.disruption.
                 properties:
                   down:
-                    description: down names the members that are absent, not Ready
-                      or being evicted.
+                    description: |-
+                      down names the members that are absent, not Ready or being evicted. One
+                      that has never been Ready and has no node is not down.
                     items:
                       maxLength: 253
                       type: string
@@ -796,6 +807,16 @@ spec:
                       description: group is the member's group.
                       maxLength: 63
                       type: string
+                    history:
+                      description: |-
+                        history says whether the database expects the member: Served once it has
+                        been Ready on any disk, New until then, and Retired from when it is scaled
+                        away until it is Ready again. An entry without it has served if it is settled.
+                      enum:
+                      - New
+                      - Served
+                      - Retired
+                      type: string
                     name:
                       description: name is the pod's name.
                       maxLength: 253
@@ -860,6 +881,15 @@ spec:
                       maxItems: 1000
                       type: array
                       x-kubernetes-list-type: atomic
+                    canary:
+                      description: canary is the member that tries the update revision
+                        first.
+                      maxLength: 253
+                      type: string
+                    canaryPassed:
+                      description: canaryPassed is true once the canary has stayed
+                        Ready for canarySeconds.
+                      type: boolean
                     outdated:
                       description: outdated counts the members that run another revision.
                       format: int32

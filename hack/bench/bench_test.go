@@ -28,7 +28,7 @@ func TestSmokeRun(t *testing.T) {
 	profiles := t.TempDir()
 	o, err := parseFlags([]string{
 		"-workloads=upgrade,small,idle,growth-sets,beside-refused,beside-unfit",
-		"-shrink=100", "-rounds=1", "-idle=2s", "-start-up=1s", "-cpuprofile", profiles,
+		"-shrink=100", "-rounds=1", "-idle=2s", "-start-up=1s", "-canary=1s", "-cpuprofile", profiles,
 	}, t.Output())
 	if err != nil {
 		t.Fatal(err)

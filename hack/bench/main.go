@@ -24,6 +24,7 @@ type options struct {
 	shrink     int
 	idleFor    time.Duration
 	startUp    time.Duration
+	canary     time.Duration
 	profileDir string
 }
 
@@ -56,6 +57,7 @@ func parseFlags(args []string, usage io.Writer) (o options, err error) {
 	flags.IntVar(&o.shrink, "shrink", 1, "divide the numbers of nodes, pods and policies by this, for a smoke run")
 	flags.DurationVar(&o.idleFor, "idle", 15*time.Second, "length of a round of the idle workload")
 	flags.DurationVar(&o.startUp, "start-up", 5*time.Second, "how long a pod of the upgrade workload takes to turn Ready")
+	flags.DurationVar(&o.canary, "canary", time.Minute, "the upgrade workload's rollout.canarySeconds")
 	flags.StringVar(&o.profileDir, "cpuprofile", "", "save profiles of Bulkhead and the API server in this `directory`, from extra runs that are not counted")
 	if err := flags.Parse(args); err != nil {
 		return o, err

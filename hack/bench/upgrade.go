@@ -37,6 +37,7 @@ type upgrade struct {
 	replicas int
 	roller   roller
 	startUp  time.Duration
+	canary   time.Duration
 }
 
 // timeUpgrades has a cluster of its own, because it needs controllers and kubelets.
@@ -56,7 +57,7 @@ func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
 	}
 	var upgrades []upgrade
 	for _, replicas := range w.upgrades {
-		upgrades = append(upgrades, upgrade{replicas, byBulkhead, b.startUp}, upgrade{replicas, byController, b.startUp})
+		upgrades = append(upgrades, upgrade{replicas, byBulkhead, b.startUp, b.canary}, upgrade{replicas, byController, b.startUp, b.canary})
 	}
 	// Every set is at rest before any clock starts.
 	for i, u := range upgrades {
@@ -115,7 +116,7 @@ func (u upgrade) run(ctx context.Context, c *cluster.Cluster, namespace string) 
 	if err != nil {
 		return nil, err
 	}
-	err = cluster.Poll(ctx, cluster.Patience+time.Duration(u.replicas)*(u.startUp+upgradePatience), func(ctx context.Context) error {
+	err = cluster.Poll(ctx, cluster.Patience+u.canary+time.Duration(u.replicas)*(u.startUp+upgradePatience), func(ctx context.Context) error {
 		set, err := sets.Get(ctx, setName(0), metav1.GetOptions{})
 		if err != nil {
 			return err
@@ -144,7 +145,7 @@ func (u upgrade) deploy(ctx context.Context, c *cluster.Cluster, namespace strin
 	conditions := []string{v1alpha1.ConditionReady}
 	if u.roller == byBulkhead {
 		guard(policy)
-		policy.Spec.Rollout = &v1alpha1.Rollout{}
+		policy.Spec.Rollout = &v1alpha1.Rollout{CanarySeconds: new(int32(u.canary.Seconds()))}
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: appsv1.OnDeleteStatefulSetStrategyType}
 		conditions = append(conditions, v1alpha1.ConditionDrainable)
 	}

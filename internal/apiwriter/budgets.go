@@ -13,9 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"bulkhead.dev/bulkhead/internal/budget"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -24,7 +22,7 @@ import (
 func (w *Writer) ReadBudget(ctx context.Context, key index.Key) (*policyv1.PodDisruptionBudget, error) {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
-	pdb, err := w.client.PolicyV1().PodDisruptionBudgets(key.Namespace).Get(ctx, budget.Name(key.Name), metav1.GetOptions{})
+	pdb, err := w.client.PolicyV1().PodDisruptionBudgets(key.Namespace).Get(ctx, v1alpha1.BudgetPrefix+key.Name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err):
 		return nil, nil
@@ -37,7 +35,7 @@ func (w *Writer) ReadBudget(ctx context.Context, key index.Key) (*policyv1.PodDi
 
 // ReadWorkloads reads a policy's pods from the API server, and then the
 // StatefulSets, so that no pod is of a later revision than its set.
-func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.Workloads, err error) {
+func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.Live, err error) {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
 	pods, err := w.client.CoreV1().Pods(key.Namespace).List(ctx, metav1.ListOptions{
@@ -51,43 +49,32 @@ func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.W
 	if err != nil {
 		return live, fmt.Errorf("listing the StatefulSets: %w", err)
 	}
-	for i := range pods.Items {
-		live.Pods = append(live.Pods, &pods.Items[i])
-	}
-	for i := range sets.Items {
-		live.Sets = append(live.Sets, &sets.Items[i])
-	}
-	return live, nil
+	return index.Live{Pods: pods.Items, Sets: sets.Items}, nil
 }
 
-// WriteBudget replaces the stored budget under its resourceVersion, or creates
-// the next one if stored is nil.
-func (w *Writer) WriteBudget(ctx context.Context, owner *policies.Stored, stored, next *policyv1.PodDisruptionBudget) error {
+// WriteBudget replaces a budget under its resourceVersion, or creates it if it
+// has none. mayCommit is true if a write that failed may take effect all the same.
+func (w *Writer) WriteBudget(ctx context.Context, next *policyv1.PodDisruptionBudget) (mayCommit bool, err error) {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
-	err := w.index.BeginBudgetWrite(owner, stored, next)
-	if err != nil {
-		return err
-	}
-	budgets := w.client.PolicyV1().PodDisruptionBudgets(owner.Namespace)
+	budgets := w.client.PolicyV1().PodDisruptionBudgets(next.Namespace)
 	var written *policyv1.PodDisruptionBudget
-	if stored == nil {
+	if next.ResourceVersion == "" {
 		written, err = budgets.Create(ctx, next, metav1.CreateOptions{})
 	} else {
 		written, err = budgets.Update(ctx, next, metav1.UpdateOptions{})
 	}
-	if err == nil {
-		w.index.EndBudgetWrite(owner, written, false)
-		if !equality.Semantic.DeepEqual(written.Spec, next.Spec) {
-			return errors.New("an admission webhook or policy changes its spec, and must be made to skip it")
-		}
-		return nil
+	switch {
+	case apierrors.IsAlreadyExists(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return false, fmt.Errorf("%w: %w", index.ErrStale, err)
+	case err != nil:
+		return !isRefusal(err), err
 	}
-	w.index.EndBudgetWrite(owner, nil, !isRefusal(err))
-	if apierrors.IsAlreadyExists(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		return fmt.Errorf("%w: %w", index.ErrStale, err)
+	w.index.ObserveBudget(written)
+	if !equality.Semantic.DeepEqual(written.Spec, next.Spec) {
+		return false, errors.New("an admission webhook or policy changes its spec, and must be made to skip it")
 	}
-	return err
+	return false, nil
 }
 
 // isRefusal reports whether a request is known to have changed nothing.

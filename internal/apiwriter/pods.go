@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -32,7 +33,9 @@ func (w *Writer) Relabel(ctx context.Context, pod *corev1.Pod, labels map[string
 // Tolerate appends tolerations to an unbound pod.
 func (w *Writer) Tolerate(ctx context.Context, pod *corev1.Pod, tolerations []corev1.Toleration) error {
 	spec := &unboundSpec{Tolerations: slices.Concat(pod.Spec.Tolerations, tolerations)}
-	_, err := w.patchPod(ctx, pod, mergePatch{Metadata: ifUnchanged(pod), Spec: spec})
+	patch := mergePatch{Metadata: ifUnchanged(pod), Spec: spec}
+	patch.Metadata.Annotations = setOrRemove(map[string]string{v1alpha1.AnnotationTolerated: facts.ToleratedKeys(pod, tolerations)})
+	_, err := w.patchPod(ctx, pod, patch)
 	return err
 }
 
@@ -43,7 +46,9 @@ func (w *Writer) Ungate(ctx context.Context, pod *corev1.Pod) error {
 		SchedulingGates: append([]corev1.PodSchedulingGate{}, pod.Spec.SchedulingGates...),
 	}}
 	patch.Metadata.Labels = map[string]*string{v1alpha1.LabelRequestedGroup: new(pod.Labels[v1alpha1.LabelRequestedGroup])}
-	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationAssigned: new(pod.Annotations[v1alpha1.AnnotationAssigned])}
+	patch.Metadata.Annotations = setOrRemove(map[string]string{
+		v1alpha1.AnnotationAssigned: pod.Annotations[v1alpha1.AnnotationAssigned], v1alpha1.AnnotationTolerated: pod.Annotations[v1alpha1.AnnotationTolerated],
+	})
 	_, err := w.patchPod(ctx, pod, patch)
 	return err
 }

@@ -65,23 +65,36 @@ func (w *Writer) StoreGroups(ctx context.Context, key index.Key, members []*plac
 	return w.storeStatus(ctx, key, func() (*index.StatusDraft, error) { return w.index.DraftGroups(key, members) })
 }
 
-// StoreSeeds returns once the stored status has a step's slots and founder.
-func (w *Writer) StoreSeeds(ctx context.Context, step *index.SeedStep) error {
-	key := index.Key{Namespace: step.Policy.Namespace, Name: step.Policy.Name}
-	return w.storeStatus(ctx, key, func() (*index.StatusDraft, error) { return w.index.DraftSeeds(step) })
+// StoreSeeds returns once the stored status has these slots and this founder. It
+// fails if the spec, slots or founder are no longer those that they were decided on.
+func (w *Writer) StoreSeeds(ctx context.Context, base *policies.Stored, slots []v1alpha1.SeedSlot, founder *v1alpha1.Founder) error {
+	key := index.Key{Namespace: base.Namespace, Name: base.Name}
+	return w.storeStatus(ctx, key, func() (*index.StatusDraft, error) {
+		draft, err := w.index.DraftStatus(key)
+		switch {
+		case err != nil:
+			return nil, err
+		case !draft.Policy.SameSpec(base) || !draft.Policy.HasSeeds(base.Status.SeedSlots, base.Status.Founder):
+			return nil, index.ErrStale
+		case !draft.Uncertain && base.HasSeeds(slots, founder):
+			return nil, nil
+		}
+		draft.Status.SeedSlots, draft.Status.Founder = slots, founder
+		return draft, nil
+	})
 }
 
 // StoreStatus stores the status as edit leaves it, if that differs from the
 // stored one. edit runs outside the index's lock, and may run again.
-func (w *Writer) StoreStatus(ctx context.Context, key index.Key, edit func(*index.View, *v1alpha1.IsolationPolicyStatus)) error {
+func (w *Writer) StoreStatus(ctx context.Context, key index.Key, edit func(*index.Snapshot, *v1alpha1.IsolationPolicyStatus)) error {
 	return w.storeStatus(ctx, key, func() (*index.StatusDraft, error) {
 		draft, err := w.index.DraftStatus(key)
 		if err != nil {
 			return nil, err
 		}
-		edit(draft.View, &draft.Status)
+		edit(draft.Snapshot, &draft.Status)
 		countGroups(draft)
-		if !draft.Uncertain && sameStatus(draft.Status, draft.Base.Status) {
+		if !draft.Uncertain && sameStatus(draft.Status, draft.Policy.Status) {
 			return nil, nil
 		}
 		return draft, nil
@@ -98,8 +111,8 @@ func sameStatus(a, b v1alpha1.IsolationPolicyStatus) bool {
 // countGroups goes with every write, because the CRD's rules read the settled
 // counts to refuse the removal of a group.
 func countGroups(draft *index.StatusDraft) {
-	if draft.View.Plan != nil {
-		draft.Status.Groups = health.Groups(draft.View.Plan)
+	if draft.Plan != nil {
+		draft.Status.Groups = health.Groups(draft.Plan)
 	}
 }
 
@@ -129,7 +142,7 @@ func (w *Writer) writeDraft(ctx context.Context, key index.Key, draft *index.Sta
 	countGroups(draft)
 	// The server ignores changes to the metadata here. But before 1.36 it takes a
 	// label that the request lacks away from the manager that applied it.
-	written, err := w.policies.UpdateStatus(ctx, &v1alpha1.IsolationPolicy{ObjectMeta: draft.Base.ObjectMeta, Status: draft.Status})
+	written, err := w.policies.UpdateStatus(ctx, &v1alpha1.IsolationPolicy{ObjectMeta: draft.Policy.ObjectMeta, Status: draft.Status})
 	if err == nil {
 		w.index.StatusWritten(draft, written)
 		return nil
@@ -137,7 +150,7 @@ func (w *Writer) writeDraft(ctx context.Context, key index.Key, draft *index.Sta
 	w.index.StatusWriteFailed(draft)
 	if apierrors.IsConflict(err) {
 		if live, err := w.policies.Get(ctx, key); err == nil {
-			w.index.ObservePolicy(draft.Base, live)
+			w.index.ObservePolicy(draft.Policy, live)
 		}
 	}
 	if isTooLarge(err) {

@@ -9,32 +9,21 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"bulkhead.dev/bulkhead/internal/index"
 )
 
-// WriteRecord annotates a member's claim, or its pod if it has no claims.
-func (w *Writer) WriteRecord(ctx context.Context, record index.Record) error {
-	claim, pod := record.Target()
-	if pod != nil {
-		return w.AnnotatePod(ctx, pod, record.Annotations())
-	}
-	if err := w.annotateClaim(ctx, claim, record.Annotations()); err != nil {
-		return fmt.Errorf("annotating claim %q: %w", claim.Name, err)
-	}
-	return nil
-}
-
-// AnnotatePod writes annotations to a pod. An empty value removes one.
+// AnnotatePod writes annotations to a pod. An empty value removes one. It fails if
+// the pod has changed, because someone else's value must not be overwritten unseen.
 func (w *Writer) AnnotatePod(ctx context.Context, pod *corev1.Pod, annotations map[string]string) error {
-	patch := mergePatch{Metadata: patchMetadata{UID: pod.UID, Annotations: setOrRemove(annotations)}}
+	patch := mergePatch{Metadata: ifUnchanged(pod)}
+	patch.Metadata.Annotations = setOrRemove(annotations)
 	if _, err := w.patchPod(ctx, pod, patch); err != nil {
 		return fmt.Errorf("annotating pod %q: %w", pod.Name, err)
 	}
 	return nil
 }
 
-func (w *Writer) annotateClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim, annotations map[string]string) error {
+// AnnotateClaim is AnnotatePod for a claim.
+func (w *Writer) AnnotateClaim(ctx context.Context, claim *corev1.PersistentVolumeClaim, annotations map[string]string) error {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
 	// A user's own annotation outranks the roster, so it must not be overwritten unseen.
@@ -49,10 +38,11 @@ func (w *Writer) annotateClaim(ctx context.Context, claim *corev1.PersistentVolu
 	switch {
 	case err == nil:
 		w.index.ObserveClaim(claim, written)
+		return nil
 	case apierrors.IsConflict(err):
 		_, _ = w.RefreshClaim(ctx, claim) // The conflict is the error to report.
 	}
-	return err
+	return fmt.Errorf("annotating claim %q: %w", claim.Name, err)
 }
 
 // RefreshClaim returns the live claim of that name, and hands it to the index.

@@ -5,6 +5,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/capacity"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/placement"
 )
@@ -18,22 +19,35 @@ type Attempt struct {
 	shared    *Attempts
 	pod       *corev1.Pod
 	candidate *index.Candidate
-	room      placement.Room
+	room      capacity.Room
 
-	// reservation is nil before Reserve and after Unreserve.
+	phase phase
+	// reservation is nil while filtering.
 	reservation *index.Reservation
 	awaitsDisk  bool
 	role        seedRole
 	// seedsAhead holds the promised seeds whose binds an undecided pod waits for.
 	seedsAhead []*index.Reservation
 
-	// bindingBegan is true once a Binding may have been sent.
-	bindingBegan bool
-	// endTurn is set once awaitTurn has succeeded.
-	endTurn func()
+	// leave gives an admitted attempt's place in the limiter back.
+	leave func()
 	// patched is true once the labels are on the pod.
 	patched bool
 }
+
+// phase is how far an attempt has come.
+type phase int
+
+const (
+	// filtering attempts hold no place.
+	filtering phase = iota
+	// reserved attempts hold one, and are still in the scheduling cycle.
+	reserved
+	// queued attempts are in the binding cycle, and so may have sent a Binding.
+	queued
+	// admitted attempts have waited for all that must come first, and may write.
+	admitted
+)
 
 // seedRole is what is known of whether a reserved pod starts as a seed.
 type seedRole int
@@ -59,19 +73,32 @@ func (a *Attempt) Filter(node string) (refusal string) {
 }
 
 // WakeOnAnyChange notes that a node was refused for a reason that Options does not show.
-func (a *Attempt) WakeOnAnyChange() { a.shared.index.WakeOnAnyChange(a.candidate) }
+func (a *Attempt) WakeOnAnyChange() {
+	a.shared.waiting.edit(a.pod.UID, func(w *waitingPod) *waitingPod {
+		if w != nil {
+			w = new(*w)
+			w.wakeOnAnyChange = true
+		}
+		return w
+	})
+}
 
 // Reserve takes the node for the member, or says why it no longer can. A
 // second call for the same attempt does nothing.
 func (a *Attempt) Reserve(node string) (refusal string) {
-	if a.reservation != nil {
+	if a.phase != filtering {
 		return ""
 	}
-	a.reservation, refusal = a.shared.index.Reserve(a.candidate, a.Options, a.room, node)
+	// Only the scheduling cycle reserves, so no other joiner can come between this check and the reservation.
+	if refusal = a.shared.joinWait(a.candidate.Policy, a.Plan.Policy, a.pod.Name).Message; refusal == "" {
+		a.reservation, refusal = a.shared.index.Reserve(a.candidate, a.Options, a.room, node)
+	}
 	if refusal != "" {
+		a.WakeOnAnyChange()
 		return index.Explain(a.candidate.Policy, refusal)
 	}
-	a.awaitsDisk, a.role = a.Member.AwaitsDisk(), notSeed
+	a.shared.waiting.edit(a.pod.UID, func(*waitingPod) *waitingPod { return nil })
+	a.phase, a.awaitsDisk, a.role = reserved, a.Member.AwaitsDisk(), notSeed
 	return ""
 }
 
@@ -87,12 +114,12 @@ func (a *Attempt) WhyGroup() (group, reason string) {
 
 // Unreserve gives the place up. It is idempotent.
 func (a *Attempt) Unreserve() {
-	if a.reservation == nil {
+	if a.phase == filtering {
 		return
 	}
-	a.shared.index.Release(a.reservation, a.bindingBegan)
-	a.reservation = nil
-	a.finishTurn()
+	a.shared.index.Release(a.reservation, a.phase > reserved)
+	a.leaveLimiter()
+	a.phase, a.reservation = filtering, nil
 }
 
 // ConsiderSeed finds out, without a write, whether a reserved pod is due a seed's slot.
@@ -109,7 +136,7 @@ func (a *Attempt) ConsiderSeed() {
 }
 
 func (a *Attempt) askForSeed() error {
-	answer, err := a.shared.index.AskForSeed(a.reservation)
+	answer, err := a.shared.seeder.Ask(a.reservation)
 	a.seedsAhead = answer.Ahead
 	switch {
 	case err != nil:

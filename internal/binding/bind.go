@@ -13,7 +13,7 @@ import (
 // NeedsPreparing reports whether Prepare has anything to write or wait for.
 func (a *Attempt) NeedsPreparing(binder Binder) bool {
 	state, err := a.shared.index.Confirm(a.reservation)
-	if err != nil || a.endTurn == nil {
+	if err != nil || a.phase != admitted {
 		return true
 	}
 	return a.role == notSeed && (!state.Recorded || a.route(binder, state) != onBinding)
@@ -22,7 +22,7 @@ func (a *Attempt) NeedsPreparing(binder Binder) bool {
 // Prepare stores the member's roster entry, then labels the pod unless its
 // Binding will. It leaves a seed to MarkSeed, which stores the entry with the slot.
 func (a *Attempt) Prepare(ctx context.Context, binder Binder) error {
-	if err := a.awaitTurn(ctx, binder); err != nil || a.role != notSeed {
+	if err := a.awaitAdmission(ctx, binder); err != nil || a.role != notSeed {
 		return err
 	}
 	_, err := a.label(ctx, binder, seeding.SeedChange{})
@@ -34,7 +34,7 @@ func (a *Attempt) MarkSeed(ctx context.Context, binder Binder, observe seeding.S
 	if a.role == notSeed {
 		return nil
 	}
-	if err := a.awaitTurn(ctx, binder); err != nil {
+	if err := a.awaitAdmission(ctx, binder); err != nil {
 		return err
 	}
 	label := func(mark seeding.SeedChange) error {
@@ -49,8 +49,8 @@ func (a *Attempt) MarkSeed(ctx context.Context, binder Binder, observe seeding.S
 		// The slot may have gone to a peer that is not bound yet, as when
 		// perGroup is lowered. The pod then waits for it like any other.
 		a.role, a.seedsAhead = undecided, nil
-		a.finishTurn()
-		if err := a.awaitTurn(ctx, binder); err != nil {
+		a.leaveLimiter()
+		if err := a.awaitAdmission(ctx, binder); err != nil {
 			return err
 		}
 	}
@@ -60,8 +60,8 @@ func (a *Attempt) MarkSeed(ctx context.Context, binder Binder, observe seeding.S
 
 // Bind binds the pod to its reserved node, with its labels unless it has them.
 func (a *Attempt) Bind(ctx context.Context, binder Binder) error {
-	defer a.finishTurn()
-	if err := a.awaitTurn(ctx, binder); err != nil {
+	defer a.leaveLimiter()
+	if err := a.awaitAdmission(ctx, binder); err != nil {
 		return err
 	}
 	// Only MarkSeed may write a mark.

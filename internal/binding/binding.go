@@ -11,8 +11,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
+	"bulkhead.dev/bulkhead/internal/capacity"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/seeding"
 )
 
@@ -25,7 +26,10 @@ type Binder struct {
 
 // Attempts is what all attempts share. It is safe for concurrent use.
 type Attempts struct {
+	Gate *BudgetGate
+
 	index   *index.Index
+	waiting *waitingRoom
 	writer  *apiwriter.Writer
 	seeder  *seeding.Seeder
 	limiter *bindLimiter
@@ -34,25 +38,29 @@ type Attempts struct {
 
 // New returns the Attempts of an index. There must be only one.
 func New(x *index.Index, writer *apiwriter.Writer, seeder *seeding.Seeder) *Attempts {
-	s := &Attempts{index: x, writer: writer, seeder: seeder, limiter: newBindLimiter(), probe: newLabelProbe()}
+	s := &Attempts{
+		Gate: newBudgetGate(x), index: x, waiting: newWaitingRoom(),
+		writer: writer, seeder: seeder, limiter: newBindLimiter(), probe: newLabelProbe(),
+	}
 	x.OnBound(s.probe.observe)
 	return s
 }
 
-// Begin starts an attempt for a member, or says why it must wait.
-func (s *Attempts) Begin(pod *corev1.Pod, room placement.Room) (attempt *Attempt, wait string) {
-	candidate := s.index.BeginAttempt(pod)
-	options, wait := candidate.Options(room)
-	verdict := index.Verdict{Wait: wait, Options: options}
-	if options != nil {
-		verdict.DependsOnRoom = options.DependsOnRoom()
-	} else {
-		_, waitWithAnyRoom := candidate.Options(nil)
-		verdict.DependsOnRoom = waitWithAnyRoom != wait
+// Begin starts an attempt for a member, or says why it must wait. Each attempt
+// that binds no pod must end in a call of Failed.
+func (s *Attempts) Begin(pod *corev1.Pod, room capacity.Room) (attempt *Attempt, wait string) {
+	v := s.judge(s.index.Candidate(pod), room)
+	w := &waitingPod{verdict: v, checked: v.Revision}
+	if v.options != nil {
+		w.dependsOnRoom = v.options.DependsOnRoom()
+	} else if v.wait.Reason == facts.WaitNode {
+		_, withAnyRoom := v.Plan.Options(v.Member, nil)
+		w.dependsOnRoom = withAnyRoom == ""
 	}
-	s.index.NoteVerdict(candidate, verdict)
-	if wait != "" {
-		return nil, index.Explain(candidate.Policy, wait)
+	w.wakeOnAnyChange = w.dependsOnRoom || v.OnlyNode != ""
+	s.waiting.edit(pod.UID, func(*waitingPod) *waitingPod { return w })
+	if v.wait.Waits() {
+		return nil, index.Explain(v.Policy, v.wait.Message)
 	}
-	return &Attempt{Options: options, shared: s, pod: pod, candidate: candidate, room: room}, ""
+	return &Attempt{Options: v.options, shared: s, pod: pod, candidate: v.Candidate, room: room}, ""
 }

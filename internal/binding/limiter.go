@@ -18,9 +18,9 @@ const (
 	bindsInTotal      = 64
 )
 
-// turnLength is how long a bind counts towards the limits, so that binds that
+// admissionLength is how long a bind counts towards the limits, so that binds that
 // hang cannot use them up.
-const turnLength = 2 * time.Second
+const admissionLength = 2 * time.Second
 
 // bindLimiter holds binding cycles back. The framework starts one for every
 // pod, however many are under way.
@@ -41,8 +41,8 @@ func newBindLimiter() *bindLimiter {
 	}}
 }
 
-// admit waits for a turn, which lasts until end is called, over is closed, or
-// turnLength has passed.
+// admit waits for a place, which lasts until end is called, over is closed, or
+// admissionLength has passed.
 func (l *bindLimiter) admit(ctx context.Context, policy index.Key, over <-chan struct{}) (end func(), err error) {
 	var releases []func()
 	releaseAll := func() {
@@ -58,11 +58,11 @@ func (l *bindLimiter) admit(ctx context.Context, policy index.Key, over <-chan s
 		}
 		releases = append(releases, release)
 	}
-	turn, end := context.WithTimeout(context.WithoutCancel(ctx), turnLength)
+	place, end := context.WithTimeout(context.WithoutCancel(ctx), admissionLength)
 	go func() {
 		defer releaseAll()
 		select {
-		case <-turn.Done():
+		case <-place.Done():
 		case <-over:
 		}
 	}()

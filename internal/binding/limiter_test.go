@@ -23,7 +23,7 @@ func TestABindWaitsOnlyForTheLimitsThatItShares(t *testing.T) {
 	}{
 		{"room in its policy", bindsPerPolicy - 1, samePolicy, time.Second, 0},
 		{"a full policy", bindsPerPolicy, samePolicy, time.Second, time.Second},
-		{"a full policy whose binds hang", bindsPerPolicy, samePolicy, time.Hour, turnLength},
+		{"a full policy whose binds hang", bindsPerPolicy, samePolicy, time.Hour, admissionLength},
 		{"a full namespace", bindsPerNamespace, sameNamespace, time.Second, time.Second},
 		{"a neighbour's backlog that hangs", 1000, oneNeighbour, time.Hour, 0},
 		{"a full scheduler", bindsInTotal, manyNeighbours, time.Second, time.Second},

@@ -72,20 +72,11 @@ func (p *labelProbe) await(ctx context.Context, pod types.UID) {
 func (p *labelProbe) start(r *index.Reservation) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.support != serverUntested || p.testing != nil && p.testing != r && !hasEnded(p.testing) {
+	if p.support != serverUntested || p.testing != nil && p.testing != r && !p.testing.HasEnded() {
 		return false
 	}
 	p.testing = r
 	return true
-}
-
-func hasEnded(r *index.Reservation) bool {
-	select {
-	case <-r.Ended:
-		return true
-	default:
-		return false
-	}
 }
 
 // observe learns from the first bound version of a reserved pod.
@@ -93,7 +84,7 @@ func (p *labelProbe) observe(pod *corev1.Pod) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	was := p.support
-	probed := p.testing != nil && p.testing.Pod.UID == pod.UID && !hasEnded(p.testing)
+	probed := p.testing != nil && p.testing.Pod.UID == pod.UID && !p.testing.HasEnded()
 	switch {
 	case pod.Labels[v1alpha1.LabelGroup] == "", probed && pod.Labels[v1alpha1.LabelBindingProbe] != string(pod.UID):
 		p.support = serverDrops

@@ -21,7 +21,7 @@ func TestRefusedWritesAreBoundedAndHideNoOther(t *testing.T) {
 				return nil
 			})
 		}
-		if err := writes.send(); err == nil || failures > failuresPerSync {
+		if _, err := writes.send(); err == nil || failures > failuresPerSync {
 			t.Fatalf("got error %v after %d failures", err, failures)
 		}
 	}

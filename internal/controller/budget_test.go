@@ -19,19 +19,20 @@ const guarded = `{"disruption": {}}`
 
 func (f *fixture) wantGuarded(reason, phrase string) {
 	f.T.Helper()
-	if got := f.index().View(f.key).Budget.Guarded; got.Reason != reason || !strings.Contains(got.Message, phrase) {
+	g, _ := f.guards.Get(f.key)
+	if got := g.report.Guarded; got.Reason != reason || !strings.Contains(got.Message, phrase) {
 		f.T.Errorf("got %+v, want %s with %q", got, reason, phrase)
 	}
 }
 
 func TestABudgetThatAdmissionChangesIsNotWritten(t *testing.T) {
 	f := newFixture(t, guarded)
-	f.client.PrependReactor("create", "poddisruptionbudgets", func(action clienttesting.Action) (bool, runtime.Object, error) {
+	f.Typed.PrependReactor("create", "poddisruptionbudgets", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		pdb := action.(clienttesting.CreateAction).GetObject().(*policyv1.PodDisruptionBudget).DeepCopy()
 		pdb.Spec.MinAvailable = new(intstr.FromString("50%"))
 		return true, pdb, nil
 	})
-	if _, err := f.syncBudget(t.Context(), f.key); err == nil {
+	if _, err := f.syncDisruption(t.Context(), f.key); err == nil {
 		t.Error("the sync did not fail")
 	}
 	f.wantGuarded(v1alpha1.ReasonBudgetNotWritten, "admission")
@@ -47,8 +48,9 @@ func TestAStatefulSetThatDeletesSeveralPodsAtOnceIsNamed(t *testing.T) {
 		set := appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Namespace: f.key.Namespace, Name: "db"}}
 		set.Spec.Replicas, set.Spec.Template.Labels = new(int32(6)), map[string]string{v1alpha1.LabelPolicy: f.key.Name}
 		set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{MaxUnavailable: new(intstr.Parse(atOnce))}
-		f.index().Load(index.Objects{StatefulSets: []appsv1.StatefulSet{set}})
-		f.wantWrites(f.syncBudget)
+		f.Index.Load(index.Objects{StatefulSets: []appsv1.StatefulSet{set}})
+		f.add(&set)
+		f.wantWrites(f.syncDisruption)
 		f.wantGuarded(reason, "")
 	}
 }

@@ -1,6 +1,6 @@
 // Package controller does the leader's work outside the scheduling cycle. Each
-// concern is a loop with a file and a queue of its own, so that a hand-over
-// never waits behind claim annotations.
+// loop has a queue of its own, so that a hand-over never waits behind claim
+// annotations, and is woken only by the kinds of change that concern it.
 package controller
 
 import (
@@ -10,7 +10,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
@@ -18,52 +17,44 @@ import (
 	"bulkhead.dev/bulkhead/internal/index"
 )
 
-// gatherFor turns a burst of changes to a policy into one sync of each loop.
-const gatherFor = 50 * time.Millisecond
-
 // Controller keeps every policy of an index in order.
 type Controller struct {
-	Core *core.Core
+	*core.Core
 	// Client must have a rate limit of its own, or repairs would slow binds.
 	Client   kubernetes.Interface
 	Reporter *Reporter
 	// Activate sends waiting pods back to the scheduling queue.
 	Activate func(klog.Logger, map[string]*corev1.Pod)
-	// TimerSpeedup has the timers of budgets and rollouts run so many times
-	// faster. It is for tests: above 1, evictions can take two groups down.
-	TimerSpeedup int
+
+	// guards and seedsBlocked are what two loops have found, for the status.
+	guards       index.ByPolicy[guard]
+	seedsBlocked index.ByPolicy[string]
 
 	statusPacer pacer
-	wakePauses  byPolicy[time.Time]
-	resyncs     byPolicy[time.Time]
-
-	budgetTimers byPolicy[*budgetTimers]
-	rollouts     byPolicy[*rolloutMemory]
+	upkeeps     index.ByPolicy[upkeep]
+	wakePauses  index.ByPolicy[time.Time]
 }
 
-func (c *Controller) core() *core.Core          { return c.Core }
-func (c *Controller) index() *index.Index       { return c.core().Index() }
-func (c *Controller) writer() *apiwriter.Writer { return c.core().Writer(c.Client) }
+func (c *Controller) writer() *apiwriter.Writer { return c.Writer.Using(c.Client) }
 
-// loops that have the same delay run together, and so share one plan.
+// How long after a change a loop runs. That turns a burst into one sync, and
+// loops that have the same delay share one plan.
+const (
+	atOnce = 50 * time.Millisecond
+	soon   = 150 * time.Millisecond
+	later  = time.Second
+)
+
 func (c *Controller) loops() []*loop {
-	const soon, later = 100 * time.Millisecond, time.Second
+	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
 	return []*loop{
-		{name: "seeds", sync: c.reporting("seeds", c.syncSeeds)},
-		{name: "members", sync: c.syncRoster},
-		{name: "budget", urgent: true, sync: c.syncBudget},
-		{name: "adoption", delay: soon, sync: c.reporting("adoption", c.syncAdoption)},
-		{name: "gates", delay: soon, sync: c.reporting("gates", c.syncGates)},
-		{name: "tolerations", delay: soon, sync: c.reporting("tolerations", c.syncTolerations)},
-		{name: "defaults", delay: soon, sync: c.reporting("defaults", c.syncDefault)},
-		{name: "binds", delay: soon, sync: c.syncFailedBinds},
-		{name: "claims", delay: soon, sync: c.reporting("claims", c.syncRecords)},
-		{name: "costs", delay: soon, sync: c.reporting("costs", c.syncCosts)},
-		{name: "wake", delay: soon, sync: c.syncWaiting},
-		{name: "status", delay: later, sync: c.syncStatus},
-		{name: "rollouts", delay: later, sync: c.syncRollouts},
-		{name: "expiry", delay: later, sync: c.syncExpiry},
-		{name: "resync", delay: later, sync: c.syncResync},
+		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged, sync: c.syncDisruption},
+		{name: "seeds", delay: atOnce, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
+		{name: "members", delay: atOnce, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},
+		{name: "records", delay: soon, wakesOn: members &^ index.NodesChanged, sync: c.reporting("records", c.syncRecords)},
+		{name: "wake", delay: soon, wakesOn: members | index.AttemptFailed, sync: c.syncWaiting},
+		{name: "binds", delay: soon, wakesOn: index.AttemptFailed, sync: c.syncFailedBinds},
+		{name: "status", delay: later, wakesOn: members | index.FindingsChanged, sync: c.syncStatus},
 	}
 }
 
@@ -77,28 +68,23 @@ func (c *Controller) Run(ctx context.Context) {
 	for _, l := range loops {
 		l.start(ctx, &running, c.Reporter.syncErrors.WithLabelValues(l.name))
 	}
-
-	// The index calls under its lock, so it feeds one queue and not each loop's.
-	changed := workqueue.NewTypedDelayingQueueWithConfig(workqueue.TypedDelayingQueueConfig[index.Key]{Name: "bulkhead_changes"})
-	context.AfterFunc(ctx, changed.ShutDown)
-	c.index().OnChange(func(key index.Key) { changed.AddAfter(key, gatherFor) })
-	for _, key := range c.index().Keys() {
-		changed.Add(key)
+	changes := newInbox()
+	c.Index.OnChange(changes.add)
+	for _, key := range c.Index.Keys() {
+		changes.add(key, index.Everything)
 	}
-	rounds := spacer{}
-	for {
-		key, shutDown := changed.Get()
-		if shutDown {
-			return
-		}
-		wait := rounds.wait(key, c.index().Size(key), time.Now())
-		for _, l := range loops {
-			if l.urgent {
-				l.queue.AddAfter(key, l.delay)
-			} else {
-				l.queue.AddAfter(key, l.delay+wait)
+	for ctx.Err() == nil {
+		for key, change := range changes.take(ctx) {
+			for _, l := range loops {
+				if change&l.wakesOn != 0 {
+					l.queue.AddAfter(key, l.delay)
+				}
 			}
 		}
-		changed.Done(key)
 	}
+}
+
+// syncFailedBinds frees the places of binds that failed and did not commit.
+func (c *Controller) syncFailedBinds(ctx context.Context, key index.Key) (time.Duration, error) {
+	return c.Attempts.ConfirmFailedBinds(ctx, c.Client, key)
 }

@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -15,29 +14,28 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// syncDefault makes a missing policy from the profile's defaultPolicy, if it is
+// keepDefault makes a missing policy from the profile's defaultPolicy, if it is
 // the default policy of a member's workload. Once a user has edited such a
 // policy, it is no longer deleted with the workload.
-func (c *Controller) syncDefault(ctx context.Context, key index.Key) (time.Duration, error) {
-	view := c.index().View(key)
-	if view == nil {
-		return 0, nil
+func (c *Controller) keepDefault(ctx context.Context, snapshot *index.Snapshot, writes *batch) {
+	if snapshot.Policy != nil {
+		writes.add(func() error { return c.keepIfEdited(ctx, snapshot.Policy.IsolationPolicy) })
+		return
 	}
-	if view.Policy != nil {
-		return 0, c.keepIfEdited(ctx, view.Policy)
-	}
-	for _, pod := range view.Unplanned {
-		spec := c.index().Profile(pod.Pod).DefaultPolicy
-		if spec == nil || pod.Terminating() || policies.DefaultName(pod.Family) != key.Name {
+	for _, pod := range snapshot.Unplanned {
+		spec := c.Index.Profile(pod.Pod).DefaultPolicy
+		if spec == nil || pod.Terminating() || policies.DefaultName(pod.Family) != snapshot.Key.Name {
 			continue
 		}
+		writes.add(func() error {
+			if err := c.createDefault(ctx, snapshot.Key, pod, spec); err != nil {
+				return fmt.Errorf("creating the default policy: %w", err)
+			}
+			return nil
+		})
 		// The name tells the workload, so every other pod would find the same.
-		if err := c.createDefault(ctx, key, pod, spec); err != nil {
-			return 0, fmt.Errorf("creating the default policy: %w", err)
-		}
-		break
+		return
 	}
-	return 0, nil
 }
 
 func (c *Controller) keepIfEdited(ctx context.Context, policy *v1alpha1.IsolationPolicy) error {

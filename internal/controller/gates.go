@@ -3,7 +3,6 @@ package controller
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/klog/v2"
 
@@ -12,35 +11,12 @@ import (
 	"bulkhead.dev/bulkhead/internal/placement"
 )
 
-// syncGates lifts the gate of each member that has its group, and tells the
-// others why theirs stays.
-func (c *Controller) syncGates(ctx context.Context, key index.Key) (time.Duration, error) {
-	gated := func(m *placement.Member) bool { return m.Pending() && m.Pod.Gated }
-	plan, _, err := c.storedMembers(ctx, key, gated)
-	if err != nil {
-		return 0, err
-	}
-	var writes batch
-	if plan != nil {
-		for _, m := range plan.Members {
-			if gated(m) {
-				c.ungate(ctx, key, plan, m, &writes)
-			}
-		}
-	} else if view := c.index().View(key); view != nil {
-		for _, pod := range view.Unplanned {
-			if pod.Gated && !pod.Terminating() {
-				c.explainGate(ctx, pod, index.Explain(key, view.Problem), &writes)
-			}
-		}
-	}
-	return 0, writes.send()
-}
-
-func (c *Controller) ungate(ctx context.Context, key index.Key, plan *placement.Plan, m *placement.Member, writes *batch) {
+// ungate lifts the gate of a member that has its group, or says why the gate stays.
+func (c *Controller) ungate(ctx context.Context, snapshot *index.Snapshot, m *placement.Member, writes *batch) {
+	key, plan := snapshot.Key, snapshot.Plan
 	pod, wait := plan.Ungate(m)
 	if wait == "" {
-		wait = c.index().Profile(pod).Refusal(plan.MissingTolerations(m.Pod.Pod))
+		wait = c.Index.Profile(pod).Refusal(plan.MissingTolerations(m.Pod.Pod))
 	}
 	if wait != "" {
 		c.explainGate(ctx, m.Pod, index.Explain(key, wait), writes)

@@ -28,9 +28,8 @@ const (
 type loop struct {
 	name string
 	// delay is how long after a change the sync runs.
-	delay time.Duration
-	// urgent loops are not slowed for a large policy that keeps changing.
-	urgent bool
+	delay   time.Duration
+	wakesOn index.Change
 	// sync returns how long to wait before a sync that no change will bring, or 0.
 	sync func(context.Context, index.Key) (time.Duration, error)
 
@@ -83,4 +82,12 @@ func (l *loop) process(ctx context.Context, key index.Key) {
 		l.errors.Inc()
 	}
 	l.queue.AddRateLimited(key)
+}
+
+// until returns what a sync returns in order to run again at a moment, which may be zero for never.
+func until(moment time.Time) time.Duration {
+	if moment.IsZero() {
+		return 0
+	}
+	return max(time.Until(moment), time.Millisecond)
 }

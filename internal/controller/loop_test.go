@@ -79,11 +79,15 @@ func TestAPolicyIsPlannedAfreshEveryFewMinutes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		f := newFixture(t, twoGroups)
 		var changes atomic.Int32
-		f.index().OnChange(func(index.Key) { changes.Add(1) })
-		startLoop(t, f.syncResync).queue.Add(f.key)
-		time.Sleep(resyncAfter*3/2 + time.Second)
+		f.Index.OnChange(func(_ index.Key, change index.Change) {
+			if change == index.Everything {
+				changes.Add(1)
+			}
+		})
+		startLoop(t, f.syncStatus).queue.Add(f.key)
+		time.Sleep(replanAfter*3/2 + time.Second)
 		if changes.Load() != 1 {
-			t.Errorf("%d resyncs, want 1", changes.Load())
+			t.Errorf("%d fresh plans, want 1", changes.Load())
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -21,41 +22,41 @@ const (
 // pacer holds a policy's status back during a burst of binds. Each of them
 // would outdate it, and one write costs the API server as much as a dozen binds.
 type pacer struct {
-	heldSince byPolicy[time.Time]
+	heldSince index.ByPolicy[time.Time]
 }
 
 // hold returns how much longer the status should wait, if it may lag by limit.
 // The lag counts until release.
 func (p *pacer) hold(key index.Key, limit time.Duration, now time.Time) time.Duration {
-	since, held := p.heldSince.get(key)
+	since, held := p.heldSince.Get(key)
 	if !held {
 		since = now
 	}
-	p.heldSince.set(key, since)
+	p.heldSince.Set(key, since)
 	return max(since.Add(limit).Sub(now), 0)
 }
 
 // release notes that the stored status is up to date, or that there is none to store.
-func (p *pacer) release(key index.Key) { p.heldSince.forget(key) }
+func (p *pacer) release(key index.Key) { p.heldSince.Forget(key) }
 
 // allowedLag returns how long a policy's status may be held back now. One that
 // says Ready never is, because automation would go on believing it.
-func allowedLag(view *index.View, schedulers []string) time.Duration {
-	if view == nil || view.Plan == nil || claimsReady(view) || !slices.ContainsFunc(view.Plan.Members, beingPlaced) {
+func allowedLag(snapshot *index.Snapshot, schedulers []string) time.Duration {
+	if !snapshot.Planned() || claimsReady(snapshot) || !slices.ContainsFunc(snapshot.Plan.Members, beingPlaced) {
 		return 0
 	}
-	for _, m := range view.Plan.Members {
+	for _, m := range snapshot.Plan.Members {
 		inBacklog := beingPlaced(m) && !m.AwaitsDisk() && slices.Contains(schedulers, m.Pod.Spec.SchedulerName)
-		starting := m.Bound() && !m.Pod.Ready
-		if !inBacklog && !starting || m.Lasting && m.Settled && !protects(view.Policy, m.Recorded) {
+		starting := m.Bound() && m.State != facts.Up
+		if !inBacklog && !starting || m.Lasting && m.Settled && !protects(snapshot.Policy.IsolationPolicy, m.Recorded) {
 			return placingHold
 		}
 	}
 	return backlogHold
 }
 
-func claimsReady(view *index.View) bool {
-	return meta.IsStatusConditionTrue(view.Policy.Status.Conditions, v1alpha1.ConditionReady)
+func claimsReady(snapshot *index.Snapshot) bool {
+	return meta.IsStatusConditionTrue(snapshot.Policy.Status.Conditions, v1alpha1.ConditionReady)
 }
 
 // beingPlaced reports whether a member is yet to be tried or is being bound.

@@ -63,11 +63,11 @@ func TestOnlyAPlainBacklogHoldsTheStatusForLong(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f := newFixture(t, "")
-			f.index().Load(index.Objects{Policies: []*policies.Stored{policies.Decode(f.RawPolicy(twoGroups, test.status))}})
+			f.Index.Load(index.Objects{Policies: []*policies.Stored{policies.Decode(f.RawPolicy(twoGroups, test.status))}})
 			queued := f.Pod("x")
 			f.add(queued)
 			f.add(f.Edited(f.Pod("y"), test.edit))
-			if got := allowedLag(f.index().View(f.key), []string{queued.Spec.SchedulerName}); got != test.want {
+			if got := allowedLag(f.Index.Snapshot(f.key), []string{queued.Spec.SchedulerName}); got != test.want {
 				t.Errorf("got %s, want %s", got, test.want)
 			}
 		})

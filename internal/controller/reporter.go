@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/events"
 
-	"bulkhead.dev/bulkhead/internal/core"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/placement"
@@ -29,7 +28,7 @@ type Reporter struct {
 
 	groupMembers, groupReady, groupDown *prometheus.GaugeVec
 	// groups holds the groups that have series.
-	groups byPolicy[[]v1alpha1.GroupStatus]
+	groups index.ByPolicy[[]v1alpha1.GroupStatus]
 
 	seedChanges, syncErrors *prometheus.CounterVec
 	repairs                 prometheus.Counter
@@ -38,8 +37,7 @@ type Reporter struct {
 }
 
 // NewReporter registers the metrics.
-func NewReporter(recorder events.EventRecorder, registry prometheus.Registerer, members *core.Core) (*Reporter, error) {
-	x := members.Index()
+func NewReporter(recorder events.EventRecorder, registry prometheus.Registerer, x *index.Index) (*Reporter, error) {
 	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, append([]string{"namespace", "policy"}, labels...))
 	}
@@ -115,7 +113,7 @@ func (r *Reporter) measure(key index.Key, h *health.Report) {
 }
 
 func (r *Reporter) measureGroups(key index.Key, groups []v1alpha1.GroupStatus, down map[string]int) {
-	before, _ := r.groups.get(key)
+	before, _ := r.groups.Get(key)
 	for _, old := range before {
 		if !slices.ContainsFunc(groups, func(g v1alpha1.GroupStatus) bool { return g.Name == old.Name }) {
 			r.groupMembers.DeleteLabelValues(key.Namespace, key.Name, old.Name)
@@ -128,11 +126,11 @@ func (r *Reporter) measureGroups(key index.Key, groups []v1alpha1.GroupStatus, d
 		r.groupReady.WithLabelValues(key.Namespace, key.Name, g.Name).Set(float64(g.Ready))
 		r.groupDown.WithLabelValues(key.Namespace, key.Name, g.Name).Set(float64(down[g.Name]))
 	}
-	r.groups.set(key, groups)
+	r.groups.Set(key, groups)
 }
 
 func (r *Reporter) forget(key index.Key) {
-	r.groups.forget(key)
+	r.groups.Forget(key)
 	for _, g := range r.gauges() {
 		g.DeletePartialMatch(policyLabels(key))
 	}

@@ -3,10 +3,11 @@ package controller
 import (
 	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/disruption"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/rollout"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -22,7 +23,7 @@ func newDisruptionMetrics() disruptionMetrics {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
 	return disruptionMetrics{
-		down:          gauge("bulkhead_disruption_members_down", "Members that are absent, not Ready or being evicted."),
+		down:          gauge("bulkhead_disruption_members_down", "Members that are absent, not Ready or being evicted, new ones with no node aside."),
 		passes:        gauge("bulkhead_disruption_passes", "Members that may be evicted although others are down."),
 		drainsBlocked: gauge("bulkhead_drains_blocked", "Members on draining nodes that cannot be evicted now."),
 		outdated:      gauge("bulkhead_rollout_outdated_members", "Members that do not run their StatefulSet's update revision."),
@@ -44,34 +45,42 @@ func oneIf(yes bool) float64 {
 	return 0
 }
 
-func (r *Reporter) measureBudget(key index.Key, report budget.Report) {
+// guarded announces what a report changes, and sets its metrics.
+func (r *Reporter) guarded(policy *v1alpha1.IsolationPolicy, before []metav1.Condition, report *disruption.Report) {
+	key := index.Key{Namespace: policy.Namespace, Name: policy.Name}
+	for _, c := range report.Conditions() {
+		// The same cause is told once.
+		if c.Type != v1alpha1.ConditionDrainable || c.Reason != report.Guarded.Reason {
+			r.announce(policy, before, c)
+		}
+		r.measureCondition(key, c)
+	}
 	labels := policyLabels(key)
 	r.disruption.down.With(labels).Set(float64(len(report.Status.Down)))
 	r.disruption.passes.With(labels).Set(float64(len(report.Status.Passes)))
 	r.disruption.drainsBlocked.With(labels).Set(float64(report.DrainsBlocked))
-	r.measureCondition(key, report.Guarded)
-	r.measureCondition(key, report.Drainable)
+	if policy.Spec.Rollout == nil {
+		r.forgetRollouts(key)
+		return
+	}
+	outdated := 0.0
+	for _, status := range report.Rollouts {
+		outdated += float64(status.Outdated)
+	}
+	r.disruption.outdated.With(labels).Set(outdated)
+	r.disruption.paused.With(labels).Set(oneIf(policy.Spec.Rollout.Paused))
+	// A counter that starts at 1 hides its first increase.
+	r.disruption.evictions.With(labels)
 }
 
-func (r *Reporter) forgetBudget(key index.Key) {
+func (r *Reporter) forgetGuard(key index.Key) {
 	labels := policyLabels(key)
 	r.disruption.down.Delete(labels)
 	r.disruption.passes.Delete(labels)
 	r.disruption.drainsBlocked.Delete(labels)
 	r.conditions.DeleteLabelValues(key.Namespace, key.Name, v1alpha1.ConditionGuarded)
 	r.conditions.DeleteLabelValues(key.Namespace, key.Name, v1alpha1.ConditionDrainable)
-}
-
-func (r *Reporter) measureRollouts(key index.Key, paused bool, step rollout.Decision) {
-	labels, outdated := policyLabels(key), 0.0
-	for _, status := range step.Status {
-		outdated += float64(status.Outdated)
-	}
-	r.disruption.outdated.With(labels).Set(outdated)
-	r.disruption.paused.With(labels).Set(oneIf(paused))
-	// A counter that starts at 1 hides its first increase.
-	r.disruption.evictions.With(labels)
-	r.measureCondition(key, step.RolledOut)
+	r.forgetRollouts(key)
 }
 
 func (r *Reporter) forgetRollouts(key index.Key) {
@@ -82,17 +91,13 @@ func (r *Reporter) forgetRollouts(key index.Key) {
 	r.conditions.DeleteLabelValues(key.Namespace, key.Name, v1alpha1.ConditionRolledOut)
 }
 
-func podReference(key index.Key, m rollout.Member) *corev1.ObjectReference {
-	return &corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: key.Namespace, Name: m.Name, UID: m.UID}
-}
-
-func (r *Reporter) evicted(key index.Key, m rollout.Member) {
+func (r *Reporter) evicted(key index.Key, pod *facts.Pod) {
 	r.disruption.evictions.With(policyLabels(key)).Inc()
-	r.events.Eventf(podReference(key, m), nil, corev1.EventTypeNormal, "RolloutEvicted", "Evict",
-		"Evicted by the rollout of policy %q, because revision %s is outdated", key.Name, m.Revision)
+	r.events.Eventf(pod.Pod, nil, corev1.EventTypeNormal, "RolloutEvicted", "Evict",
+		"Evicted by the rollout of policy %q, because revision %s is outdated", key.Name, pod.Revision())
 }
 
-func (r *Reporter) abandonedDeleted(key index.Key, m rollout.Member) {
-	r.events.Eventf(podReference(key, m), nil, corev1.EventTypeNormal, "RolloutDeleted", "Delete",
-		"Deleted by the rollout of policy %q, because it is not Ready and revision %s was abandoned", key.Name, m.Revision)
+func (r *Reporter) deleted(key index.Key, deletion disruption.Deletion) {
+	r.events.Eventf(deletion.Pod.Pod, nil, corev1.EventTypeNormal, "RolloutDeleted", "Delete",
+		"Deleted by the rollout of policy %q, because revision %s is outdated and %s", key.Name, deletion.Pod.Revision(), deletion.Why)
 }

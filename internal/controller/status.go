@@ -11,57 +11,86 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // syncStatus sets a policy's metrics, and stores its conditions and counts.
 func (c *Controller) syncStatus(ctx context.Context, key index.Key) (time.Duration, error) {
-	view := c.index().View(key)
-	if view == nil || view.Policy == nil {
+	snapshot := c.Index.Deal(key)
+	if snapshot == nil {
 		c.statusPacer.release(key)
-	}
-	if view == nil {
+		c.upkeeps.Forget(key)
 		c.Reporter.forget(key)
 		return 0, nil
 	}
-	c.Reporter.measure(key, c.assess(view))
-	if view.Policy == nil {
-		return 0, nil
+	next, report := until(c.keepUp(snapshot, time.Now())), c.assess(snapshot)
+	c.Reporter.measure(key, report)
+	if snapshot.Policy == nil {
+		c.statusPacer.release(key)
+		return next, nil
 	}
-	if held := c.statusPacer.hold(key, allowedLag(view, c.index().SchedulerNames()), time.Now()); held > 0 {
+	if held := c.statusPacer.hold(key, allowedLag(snapshot, c.Index.SchedulerNames()), time.Now()); held > 0 {
 		return held, nil
 	}
-	var policy *v1alpha1.IsolationPolicy
-	var conditions []metav1.Condition
-	err := c.writer().StoreStatus(ctx, key, func(view *index.View, status *v1alpha1.IsolationPolicyStatus) {
-		report := c.assess(view)
-		policy, conditions = view.Policy, report.Conditions
-		status.ObservedGeneration, status.Conditions = policy.Generation, slices.Clone(status.Conditions)
-		status.WantedMembers, status.ReadyMembers = new(int32(report.Wanted)), new(int32(report.Ready))
-		status.SchedulerNames = c.index().SchedulerNames()
-		for _, condition := range conditions {
-			condition.ObservedGeneration = policy.Generation
-			meta.SetStatusCondition(&status.Conditions, condition)
+	err := c.writer().StoreStatus(ctx, key, func(latest *index.Snapshot, status *v1alpha1.IsolationPolicyStatus) {
+		if latest.Plan != snapshot.Plan || latest.Policy != snapshot.Policy {
+			snapshot, report = latest, c.assess(latest)
 		}
-		setDisruptionStatus(view, status)
+		status.ObservedGeneration, status.SchedulerNames = latest.Policy.Generation, c.Index.SchedulerNames()
+		status.WantedMembers, status.ReadyMembers = new(int32(report.Wanted)), new(int32(report.Ready))
+		setConditions(status, latest.Policy.Generation, report.Conditions...)
+		c.addGuard(latest, status)
 	})
 	if err == nil {
 		c.statusPacer.release(key)
-		c.Reporter.announceHealth(policy, conditions)
+		c.Reporter.announceHealth(snapshot.Policy.IsolationPolicy, report.Conditions)
 	}
-	return 0, err
+	return next, err
 }
 
-func (c *Controller) assess(view *index.View) *health.Report {
-	x := c.index()
-	return health.Assess(health.Input{
-		Policy: view.Policy, Plan: view.Plan, Problem: view.Problem, Unplanned: view.Unplanned, SeedsBlocked: view.SeedsBlocked,
-		Failures: view.Failures, Schedulers: x.SchedulerNames(),
-		TolerationRefusal: func(pod *corev1.Pod, missing []corev1.Toleration) string { return x.Profile(pod).Refusal(missing) },
-		Facts: func() (placement.Input, bool) {
-			facts, problem := x.Input(view.Key)
-			return facts, problem == ""
+func (c *Controller) assess(snapshot *index.Snapshot) *health.Report {
+	in := health.Input{
+		Plan: snapshot.Plan, Problem: snapshot.Problem, Unplanned: snapshot.Unplanned,
+		Failures: snapshot.Failures, Schedulers: c.Index.SchedulerNames(),
+		TolerationRefusal: func(pod *corev1.Pod, missing []corev1.Toleration) string {
+			return c.Index.Profile(pod).Refusal(missing)
 		},
-	})
+	}
+	if snapshot.Policy != nil {
+		in.Policy = snapshot.Policy.IsolationPolicy
+	}
+	in.SeedsBlocked, _ = c.seedsBlocked.Get(snapshot.Key)
+	return health.Assess(in)
+}
+
+// setConditions works on a copy, because a draft shares the stored conditions.
+func setConditions(status *v1alpha1.IsolationPolicyStatus, generation int64, conditions ...metav1.Condition) {
+	status.Conditions = slices.Clone(status.Conditions)
+	for _, condition := range conditions {
+		condition.ObservedGeneration = generation
+		meta.SetStatusCondition(&status.Conditions, condition)
+	}
+}
+
+// addGuard adds the disruption loop's last report to a status, and removes what
+// belongs to a field that is no longer set.
+func (c *Controller) addGuard(snapshot *index.Snapshot, status *v1alpha1.IsolationPolicyStatus) {
+	// A policy that cannot be read only seems to have an empty spec.
+	if !snapshot.Planned() {
+		return
+	}
+	status.Conditions = slices.Clone(status.Conditions)
+	if g, known := c.guards.Get(snapshot.Key); known && g.policy.SameSpec(snapshot.Policy) {
+		status.Disruption, status.Rollouts = &g.report.Status, g.report.Rollouts
+		setConditions(status, g.policy.Generation, g.report.Conditions()...)
+	}
+	if snapshot.Policy.Spec.Disruption == nil {
+		status.Disruption = nil
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionGuarded)
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionDrainable)
+	}
+	if snapshot.Policy.Spec.Rollout == nil {
+		status.Rollouts = nil
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionRolledOut)
+	}
 }

@@ -12,6 +12,7 @@ import (
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/fakeapi"
 )
 
 const (
@@ -31,65 +32,65 @@ func TestTheRosterIsStoredOnceForAllWhoWait(t *testing.T) {
 	f := newFixture(t, twoGroups)
 	f.add(f.Pod("x"))
 	f.add(f.Pod("y"))
-	f.wantWrites(f.syncRoster, writeStatus)
-	f.wantWrites(f.syncRoster)
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus)
+	f.wantWrites(f.syncMembers)
 }
 
 func TestTheFirstSeedsStoreTheRosterThemselves(t *testing.T) {
 	f := newFixture(t, withSeeds)
 	f.add(f.Pod("x"))
-	f.wantWrites(f.syncRoster)
+	f.wantWrites(f.syncMembers)
 
 	f.add(f.Bound(f.Pod("y"), "n1", "a"))
-	f.wantWrites(f.syncRoster, writeStatus)
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus)
 }
 
 func TestAPodIsAdoptedOnlyOnceItsGroupIsStored(t *testing.T) {
 	f := newFixture(t, twoGroups)
 	f.add(f.Bound(f.Pod("x"), "n1", ""))
-	f.refused[writeStatus] = true
-	f.wantWrites(f.syncAdoption, writeStatus)
+	f.Refused[fakeapi.WriteStatus] = true
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus)
 
-	clear(f.refused)
-	f.wantWrites(f.syncAdoption, writeStatus, "patch x")
-	f.wantWrites(f.syncAdoption)
+	clear(f.Refused)
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus, "patch x")
+	f.wantWrites(f.syncMembers)
 }
 
 func TestAGateIsLiftedOnlyOnceItsGroupIsStored(t *testing.T) {
 	f := newFixture(t, twoGroups)
 	f.add(f.gatedPod("x"))
-	f.refused[writeStatus] = true
-	f.wantWrites(f.syncGates, writeStatus)
+	f.Refused[fakeapi.WriteStatus] = true
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus)
 
-	clear(f.refused)
-	f.wantWrites(f.syncGates, writeStatus, "patch x")
-	f.wantWrites(f.syncGates)
+	clear(f.Refused)
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus, "patch x")
+	f.wantWrites(f.syncMembers)
 }
 
 func TestAGatedPodIsToldOnceThatItsPolicyIsMissing(t *testing.T) {
 	f := newFixture(t, "")
 	f.add(f.gatedPod("x"))
-	f.wantWrites(f.syncGates, "explain x")
-	f.wantWrites(f.syncGates)
+	f.wantWrites(f.syncMembers, "explain x")
+	f.wantWrites(f.syncMembers)
 }
 
 func TestOnlyAllowedTolerationsAreAdded(t *testing.T) {
 	f := newFixture(t, tolerating)
-	f.index().AddProfile("generous", index.Profile{AllowedTolerationKeys: []string{"dedicated"}})
+	f.Index.AddProfile("generous", index.Profile{AllowedTolerationKeys: []string{"dedicated"}})
 	f.add(f.Pod("x"))
 	f.add(f.Edited(f.Pod("y"), func(pod *corev1.Pod) { pod.Spec.SchedulerName = "generous" }))
-	f.wantWrites(f.syncTolerations, "patch y")
-	f.wantWrites(f.syncTolerations)
+	f.wantWrites(f.syncMembers, "patch y")
+	f.wantWrites(f.syncMembers)
 }
 
 func TestASeedIsMarkedAfterItsSlotIsStoredAndARefusalStopsNoOtherGroup(t *testing.T) {
 	f := newFixture(t, withSeeds)
 	f.add(f.Bound(f.Pod("x"), "n1", "a"))
 	f.add(f.Bound(f.Pod("y"), "n2", "b"))
-	f.refused["patch x"] = true
-	f.wantWrites(f.syncSeeds, writeStatus, "patch x", "patch y")
+	f.Refused["patch x"] = true
+	f.wantWrites(f.syncSeeds, fakeapi.WriteStatus, "patch x", "patch y")
 
-	clear(f.refused)
+	clear(f.Refused)
 	f.wantWrites(f.syncSeeds, "patch x")
 	f.wantWrites(f.syncSeeds)
 }
@@ -111,26 +112,26 @@ func TestClaimsAreAnnotatedInBatchesAndOnlyOnce(t *testing.T) {
 func TestADefaultPolicyIsCreatedOnlyForALiveWorkload(t *testing.T) {
 	f := newFixture(t, "")
 	f.key.Name = "statefulset-db"
-	f.index().AddProfile("", index.Profile{DefaultPolicy: &v1alpha1.IsolationPolicySpec{}})
+	f.Index.AddProfile("", index.Profile{DefaultPolicy: &v1alpha1.IsolationPolicySpec{}})
 	set := &appsv1.StatefulSet{ObjectMeta: f.Meta("db")}
 	f.add(f.Edited(f.Pod("db-0"), func(pod *corev1.Pod) {
 		pod.Labels = nil
 		pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))}
 	}))
-	f.wantWrites(f.syncDefault)
+	f.wantWrites(f.syncMembers)
 
 	f.add(set)
-	f.wantWrites(f.syncDefault, "create policy")
+	f.wantWrites(f.syncMembers, "create policy")
 }
 
 func TestTheStatusIsWrittenOnlyWhenItChanges(t *testing.T) {
 	f := newFixture(t, twoGroups)
 	f.add(f.Bound(f.Pod("x"), "n1", "a"))
-	f.wantWrites(f.syncStatus, writeStatus)
+	f.wantWrites(f.syncStatus, fakeapi.WriteStatus)
 	f.wantWrites(f.syncStatus)
 
 	f.add(f.Bound(f.Pod("y"), "n2", "b"))
-	f.wantWrites(f.syncStatus, writeStatus)
+	f.wantWrites(f.syncStatus, fakeapi.WriteStatus)
 }
 
 func TestAWaitingPodIsWokenWhenItsPolicyAppears(t *testing.T) {
@@ -139,13 +140,22 @@ func TestAWaitingPodIsWokenWhenItsPolicyAppears(t *testing.T) {
 	f.Activate = func(_ klog.Logger, pods map[string]*corev1.Pod) { woken += len(pods) }
 	pod := f.Pod("x")
 	f.add(pod)
-	if _, wait := f.core().Attempts().Begin(pod, nil); wait == "" {
+	if _, wait := f.Attempts.Begin(pod, nil); wait == "" {
 		t.Fatal("the pod does not wait")
 	}
+	f.Attempts.Failed(pod)
 
-	f.index().Load(index.Objects{Policies: []*policies.Stored{f.Policy(twoGroups, `{}`)}})
+	f.Index.Load(index.Objects{Policies: []*policies.Stored{f.Policy(twoGroups, `{}`)}})
 	f.wantWrites(f.syncWaiting)
 	if woken != 1 {
 		t.Errorf("woke %d pods, want 1", woken)
 	}
+}
+
+func TestARosterThatIsRefusedKeepsNobodyFromTolerations(t *testing.T) {
+	f := newFixture(t, `{"stableNames": true, "groups": [{"name": "a"}], "nodePlacement": {"tolerations": [{"key": "dedicated", "operator": "Exists"}]}}`)
+	f.Index.AddProfile("", index.Profile{AllowedTolerationKeys: []string{"dedicated"}})
+	f.add(f.Pod("x"))
+	f.Refused[fakeapi.WriteStatus] = true
+	f.wantWrites(f.syncMembers, fakeapi.WriteStatus, "patch x")
 }

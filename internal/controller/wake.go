@@ -23,23 +23,23 @@ const (
 // syncWaiting has waiting members tried again once the index holds a change
 // that helps them. The queue's own events can come before that.
 func (c *Controller) syncWaiting(ctx context.Context, key index.Key) (time.Duration, error) {
-	pausedUntil, _ := c.wakePauses.get(key)
+	pausedUntil, _ := c.wakePauses.Get(key)
 	if left := time.Until(pausedUntil); left > 0 {
 		return left, nil
 	}
-	c.wakePauses.forget(key)
+	c.wakePauses.Forget(key)
 
 	start, pods := time.Now(), map[string]*corev1.Pod{}
-	for _, pod := range c.index().TakeWakeable(key) {
+	for _, pod := range c.Attempts.TakeWakeable(key) {
 		pods[pod.Name] = pod
 	}
 	pause := min(time.Duration(len(pods))*pausePerPod+time.Since(start)*pausePerWork, maxPause)
 	if len(pods) > 0 {
 		c.Activate(klog.FromContext(ctx), pods)
 	}
-	if pause < gatherFor {
+	if pause < atOnce {
 		return 0, nil
 	}
-	c.wakePauses.set(key, time.Now().Add(pause))
+	c.wakePauses.Set(key, time.Now().Add(pause))
 	return pause, nil
 }

@@ -28,7 +28,7 @@ const (
 // CatchUp returns once the index holds everything that an earlier leader
 // wrote, and leads. It fails only if the context ends.
 func (c *Core) CatchUp(ctx context.Context) error {
-	synced := func(context.Context) (bool, error) { return c.index.HasSynced(), nil }
+	synced := func(context.Context) (bool, error) { return c.Index.HasSynced(), nil }
 	if err := wait.PollUntilContextCancel(ctx, catchUpPoll, true, synced); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (c *Core) CatchUp(ctx context.Context) error {
 			return err
 		}
 	}
-	c.index.Lead()
+	c.Index.Lead()
 	return nil
 }
 
@@ -71,7 +71,7 @@ func (c *Core) catchUpWith(ctx context.Context, resource schema.GroupVersionReso
 	for i := range list.Items {
 		versions[i] = list.Items[i].ResourceVersion
 	}
-	seen := func(context.Context) (bool, error) { return c.index.HasSeen(resource, versions), nil }
+	seen := func(context.Context) (bool, error) { return c.Index.HasSeen(resource, versions), nil }
 	if err := wait.PollUntilContextTimeout(ctx, catchUpPoll, catchUpPatience, true, seen); err != nil {
 		return fmt.Errorf("waiting for the informer to reach version %s: %w", list.ResourceVersion, err)
 	}

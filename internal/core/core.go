@@ -13,6 +13,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/binding"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policyclient"
 	"bulkhead.dev/bulkhead/internal/seeding"
@@ -26,15 +27,18 @@ type Config struct {
 	Dynamic   dynamic.Interface
 	Metadata  metadata.Interface
 	Clock     clock.PassiveClock
+	Speedup   facts.Speedup
 }
 
-// Core is the parts that one scheduler's plugins and controller share. Its
-// fields are private because membership.Index is this type under another name.
+// Core is the parts that one scheduler's plugins and controller share.
 type Core struct {
-	index    *index.Index
-	writer   *apiwriter.Writer
-	seeder   *seeding.Seeder
-	attempts *binding.Attempts
+	Index *index.Index
+	// Writer has a client only for policies. Give it one for the rest with Using.
+	Writer   *apiwriter.Writer
+	Seeder   *seeding.Seeder
+	Attempts *binding.Attempts
+	Speedup  facts.Speedup
+
 	metadata metadata.Interface
 }
 
@@ -49,22 +53,9 @@ func New(config Config) (*Core, error) {
 	informer = config.Informers.InformerFor(&v1alpha1.IsolationPolicy{},
 		func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer { return informer })
 
-	c := &Core{index: index.New(config.Clock), metadata: config.Metadata}
-	c.writer = apiwriter.New(c.index, policies)
-	c.seeder = seeding.New(c.index, config.Clock)
-	c.attempts = binding.New(c.index, c.writer, c.seeder)
-	return c, c.index.Watch(config.Informers, informer)
+	c := &Core{Index: index.New(config.Clock, config.Speedup), Speedup: config.Speedup, metadata: config.Metadata}
+	c.Writer = apiwriter.New(c.Index, policies)
+	c.Seeder = seeding.New(c.Index, config.Clock)
+	c.Attempts = binding.New(c.Index, c.Writer, c.Seeder)
+	return c, c.Index.Watch(config.Informers, informer)
 }
-
-// Index returns what the scheduler knows.
-func (c *Core) Index() *index.Index { return c.index }
-
-// Writer returns the writer, which sends its requests through client. Those
-// for policies have a client of their own.
-func (c *Core) Writer(client kubernetes.Interface) *apiwriter.Writer { return c.writer.Using(client) }
-
-// Seeder returns the seeder.
-func (c *Core) Seeder() *seeding.Seeder { return c.seeder }
-
-// Attempts returns the start of every attempt.
-func (c *Core) Attempts() *binding.Attempts { return c.attempts }

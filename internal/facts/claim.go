@@ -3,9 +3,11 @@ package facts
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
@@ -18,6 +20,9 @@ type Claim struct {
 
 	// Record is what the claim's annotations say. A value that is not valid is left out.
 	Record ClaimRecord
+	// SeenReady is the member, and the number of its claims, that an index saw
+	// Ready on the claim in a pod that no longer is. It is kept until Record has it.
+	SeenReady Readiness
 
 	// Request is nil if the claim names its volume.
 	Request       *DiskRequest
@@ -25,6 +30,12 @@ type Claim struct {
 	Bound, Shared bool
 	// BadGroup is true if the group annotation is no group name.
 	BadGroup bool
+}
+
+// Readiness is a member that was Ready on so many claims.
+type Readiness struct {
+	Member string
+	Claims int
 }
 
 // ClaimRecord is the scheduler's record on a claim. Member is empty if there is none.
@@ -35,6 +46,38 @@ type ClaimRecord struct {
 	// ReadyVolume and ReadyClaims are zero if the record does not say.
 	ReadyVolume types.UID
 	ReadyClaims int
+	// ServedElsewhere is true if the member has been Ready on another disk.
+	ServedElsewhere bool
+	// Retired is true if it has been scaled away since it was last Ready.
+	Retired bool
+	// Founder is the digest of the founder's claims, if this is one of them.
+	Founder string
+}
+
+// Annotations returns the record as it is stored. An empty value removes an annotation.
+func (r ClaimRecord) Annotations() map[string]string {
+	annotations := map[string]string{
+		v1alpha1.AnnotationMember:      r.Member,
+		v1alpha1.AnnotationGroup:       r.Group,
+		v1alpha1.AnnotationPolicy:      r.Policy,
+		v1alpha1.AnnotationWorkload:    string(r.Workload),
+		v1alpha1.AnnotationWasReady:    string(r.WasReady),
+		v1alpha1.AnnotationReadyVolume: string(r.ReadyVolume),
+		v1alpha1.AnnotationFounder:     r.Founder,
+		v1alpha1.AnnotationReadyClaims: "",
+		v1alpha1.AnnotationServed:      "",
+		v1alpha1.AnnotationRetired:     "",
+	}
+	if r.ReadyClaims > 0 {
+		annotations[v1alpha1.AnnotationReadyClaims] = strconv.Itoa(r.ReadyClaims)
+	}
+	if r.ServedElsewhere {
+		annotations[v1alpha1.AnnotationServed] = "true"
+	}
+	if r.Retired {
+		annotations[v1alpha1.AnnotationRetired] = "true"
+	}
+	return annotations
 }
 
 // ClaimOf returns the facts of a claim.
@@ -55,10 +98,13 @@ func ClaimOf(claim *corev1.PersistentVolumeClaim) *Claim {
 		return c
 	}
 	c.Record = ClaimRecord{
-		Member:   member,
-		Group:    LabelValue(claim.Annotations[v1alpha1.AnnotationGroup]),
-		Policy:   LabelValue(claim.Annotations[v1alpha1.AnnotationPolicy]),
-		Workload: CheckedWorkload(claim.Annotations[v1alpha1.AnnotationWorkload]),
+		Member:          member,
+		Group:           LabelValue(claim.Annotations[v1alpha1.AnnotationGroup]),
+		Policy:          LabelValue(claim.Annotations[v1alpha1.AnnotationPolicy]),
+		Workload:        CheckedWorkload(claim.Annotations[v1alpha1.AnnotationWorkload]),
+		Founder:         LabelValue(claim.Annotations[v1alpha1.AnnotationFounder]),
+		ServedElsewhere: claim.Annotations[v1alpha1.AnnotationServed] == "true",
+		Retired:         claim.Annotations[v1alpha1.AnnotationRetired] == "true",
 	}
 	if uid := claim.Annotations[v1alpha1.AnnotationReadyVolume]; uid != "" {
 		c.Record.ReadyVolume = types.UID(plainName(uid, maxNameLength))
@@ -80,15 +126,42 @@ func (c *Claim) HasVolume() bool { return c.Spec.VolumeName != "" }
 // HasSource reports whether the claim's volume is filled from a snapshot or the like.
 func (c *Claim) HasSource() bool { return c.Spec.DataSourceRef != nil || c.Spec.DataSource != nil }
 
-// Predates reports whether the claim's volume may have held data before a
-// policy was created. Timestamps have whole seconds, and a tie counts as older.
-// A claim often comes just before its policy, so one that was provisioned empty
-// for a pod is as old as its volume, which is new if it has not been seen yet.
-func (c *Claim) Predates(policy time.Time, volume *Volume) bool {
-	if c.CreationTimestamp.After(policy) {
+// Predates reports whether a member's claim may have held data before a policy
+// was created. pod is the member's, or nil. Timestamps are the last resort: they
+// have whole seconds, and a claim often comes just before its policy.
+func (c *Claim) Predates(policy time.Time, member string, pod *Pod, volume *Volume) bool {
+	switch {
+	case c.CreationTimestamp.After(policy), c.RecordOf(member).WasReady == v1alpha1.WasReadyFalse, c.cameWith(pod):
 		return false
+	case c.HasSource(), c.SelectedNode == "" && !strings.Contains(c.Spec.VolumeName, string(c.UID)):
+		return true
 	}
-	return c.SelectedNode == "" || c.HasSource() || volume != nil && volume.created.Before(policy)
+	// It was provisioned empty, so it is as old as its volume, which is new if it has not been seen yet.
+	return volume != nil && volume.created.Before(policy)
+}
+
+// cameWith reports whether a pod that has never been Ready is the claim's first.
+// A StatefulSet makes a claim just before its pod, and leaves the volume to Kubernetes.
+func (c *Claim) cameWith(pod *Pod) bool {
+	return pod != nil && !pod.MayHaveBeenReady() && c.Record.Member == "" &&
+		metav1.HasAnnotation(c.ObjectMeta, volumehelpers.AnnBoundByController) &&
+		pod.CreationTimestamp.Sub(c.CreationTimestamp.Time).Abs() <= time.Second
+}
+
+// MountedBy tells the claim that a pod ran on from a later one of the same name.
+// The claim informer may show the new claim while the pod informer still shows
+// the old pod.
+func (c *Claim) MountedBy(pod *Pod) bool {
+	changedSince := func(condition corev1.PodCondition) bool {
+		return !condition.LastTransitionTime.Before(&c.CreationTimestamp)
+	}
+	return c.Bound && slices.ContainsFunc(pod.Status.Conditions, changedSince)
+}
+
+// ShowsService reports whether the claim says that a member was ever Ready, on it or elsewhere.
+func (c *Claim) ShowsService(member string) bool {
+	record := c.RecordOf(member)
+	return record.WasReady == v1alpha1.WasReadyTrue || record.ServedElsewhere || c.SeenReady.Member == member
 }
 
 // WasReadyForOtherThan reports whether the record says that another member may have left data.
@@ -105,6 +178,7 @@ func (c *Claim) RecordOf(member string) ClaimRecord {
 	return ClaimRecord{}
 }
 
+// IsAbout reports whether the record is the member's, or names nobody.
 func (c *Claim) IsAbout(member string) bool {
 	return c.Record.Member == "" || c.Record.Member == member
 }

@@ -13,7 +13,7 @@ import (
 	"bulkhead.dev/bulkhead/internal/bitset"
 )
 
-// TrimNode keeps only what placement reads, so that a heartbeat's copy of the
+// TrimNode keeps only what Bulkhead reads, so that a heartbeat's copy of the
 // node can be freed.
 func TrimNode(node *corev1.Node) *corev1.Node {
 	return &corev1.Node{
@@ -22,7 +22,7 @@ func TrimNode(node *corev1.Node) *corev1.Node {
 	}
 }
 
-// SameNode reports whether two versions of a node are alike to placement.
+// SameNode reports whether two versions of a node have the same labels, taints and cordon.
 func SameNode(a, b *corev1.Node) bool {
 	return a.Spec.Unschedulable == b.Spec.Unschedulable && maps.Equal(a.Labels, b.Labels) &&
 		slices.EqualFunc(a.Spec.Taints, b.Spec.Taints, func(x, y corev1.Taint) bool {
@@ -57,6 +57,7 @@ func StandardKey(key string) string {
 	return key
 }
 
+// BetaKey returns the beta label that a standard one has replaced, if there is one.
 func BetaKey(key string) (string, bool) {
 	switch key {
 	case corev1.LabelTopologyZone:
@@ -71,12 +72,14 @@ func BetaKey(key string) (string, bool) {
 // question asked of it, so policies that select alike share one scan. It is
 // safe for concurrent use.
 type Nodes struct {
+	// All is sorted by name. A node's index is its place there, and Every holds them all.
 	All   []*corev1.Node
 	Index map[string]int
 	Every bitset.Set
 	// Fingerprint is equal for views that have the same names.
 	Fingerprint func() string
 
+	// Sets and Values remember other packages' answers, for as long as the view lasts.
 	Sets       Memo[bitset.Set]
 	Values     Memo[[]string]
 	reaches    Memo[*Reach]
@@ -161,7 +164,8 @@ func (n *Nodes) Matching(t Term) bitset.Set {
 // Partition divides the nodes by the value of one label.
 type Partition struct {
 	// Of maps a node to its part, or to -1 if it lacks the label.
-	Of     []int
+	Of []int
+	// Values and Nodes go by part, and Index maps a value to its part.
 	Values []string
 	Nodes  [][]int
 	Index  map[string]int
@@ -169,6 +173,7 @@ type Partition struct {
 	Labelled bitset.Set
 }
 
+// Partition divides the nodes by a label, as NodeValue reads it.
 func (n *Nodes) Partition(key string) *Partition {
 	return n.partitions.Get(key, func() *Partition {
 		p := &Partition{Of: make([]int, len(n.All)), Index: map[string]int{}, Labelled: bitset.New(len(n.All))}
@@ -193,6 +198,7 @@ func (n *Nodes) Partition(key string) *Partition {
 	})
 }
 
+// AddNodes adds a part's nodes to a set.
 func (p *Partition) AddNodes(nodes bitset.Set, part int) {
 	for _, i := range p.Nodes[part] {
 		nodes.Add(i)

@@ -55,6 +55,7 @@ func WorkloadOf(pod *corev1.Pod) (workload, family Workload) {
 	return workload, workload
 }
 
+// OrdinalIn returns the ordinal of a StatefulSet's pod, and -1 for any other.
 func OrdinalIn(workload Workload, name string) int {
 	if _, stateful := workload.StatefulSet(); !stateful {
 		return -1
@@ -63,6 +64,7 @@ func OrdinalIn(workload Workload, name string) int {
 	return ordinal
 }
 
+// SplitOrdinal splits a name such as db-3. The ordinal is -1 if there is none.
 func SplitOrdinal(name string) (set string, ordinal int) {
 	i := strings.LastIndexByte(name, '-')
 	digits := name[i+1:]
@@ -123,11 +125,11 @@ type Mount struct {
 }
 
 // NameFor returns the name of the claim as a member mounts it.
-func (r Mount) NameFor(member string) string {
-	if r.Prefix {
-		return r.Name + member
+func (m Mount) NameFor(member string) string {
+	if m.Prefix {
+		return m.Name + member
 	}
-	return r.Name
+	return m.Name
 }
 
 // PodOf returns the facts of a pod that is a member of policy, or of none. A
@@ -201,4 +203,14 @@ func condition(p *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition
 		}
 	}
 	return nil
+}
+
+// Revision returns the StatefulSet's revision that the pod was made from, or "".
+func (p *Pod) Revision() string { return LabelValue(p.Labels[appsv1.StatefulSetRevisionLabel]) }
+
+// HoldsOwnData reports whether a claim that a lasting member of a workload
+// mounts is that member's alone.
+func (m Mount) HoldsOwnData(workload Workload, claim *Claim) bool {
+	_, stateful := workload.StatefulSet()
+	return m.Templated || !stateful && !m.Ephemeral && !claim.Shared
 }

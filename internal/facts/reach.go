@@ -16,6 +16,7 @@ type Reach struct {
 	Key string
 }
 
+// ID returns Key, or "" for a nil reach.
 func (r *Reach) ID() string {
 	if r == nil {
 		return ""
@@ -23,6 +24,7 @@ func (r *Reach) ID() string {
 	return r.Key
 }
 
+// And returns the nodes that are in both reaches. other must not be nil.
 func (r *Reach) And(other *Reach) *Reach {
 	if r == nil || r.Key == other.Key {
 		return other
@@ -38,6 +40,7 @@ func (r *Reach) Narrow(nodes bitset.Set) bitset.Set {
 	return nodes.And(r.Nodes)
 }
 
+// Meets reports whether any of the nodes is in reach.
 func (r *Reach) Meets(nodes bitset.Set) bool { return r == nil || r.Nodes.Meets(nodes) }
 
 // Reach returns the nodes that can mount the volume.
@@ -99,11 +102,7 @@ func (n *Nodes) SoleNode(v *Volume) string {
 	if !v.IsLocal(n) {
 		return ""
 	}
-	nodes := n.Reach(v).Nodes
-	if nodes.Count() != 1 {
-		return ""
-	}
-	for i := range nodes.All() {
+	if i := n.Reach(v).Nodes.Only(); i >= 0 {
 		return n.All[i].Name
 	}
 	return ""

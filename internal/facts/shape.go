@@ -34,6 +34,7 @@ type Shape struct {
 // ShapeKey is interned, so that comparing and hashing it is cheap.
 type ShapeKey = unique.Handle[string]
 
+// ShapeOf returns the shape of a pod.
 func ShapeOf(pod *corev1.Pod) *Shape {
 	var key strings.Builder
 	for _, label := range slices.Sorted(maps.Keys(pod.Spec.NodeSelector)) {
@@ -60,6 +61,7 @@ func ShapeOf(pod *corev1.Pod) *Shape {
 	return s
 }
 
+// RequiredAffinity returns a pod's required node affinity, or nil.
 func RequiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {
 	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
 		return nil
@@ -67,6 +69,7 @@ func RequiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {
 	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }
 
+// TolerationsKey is equal for lists that tolerate alike, in the same order. It ignores tolerationSeconds.
 func TolerationsKey(tolerations []corev1.Toleration) string {
 	var key strings.Builder
 	for _, t := range tolerations {
@@ -122,4 +125,5 @@ func (s *Shape) Tolerates(node *corev1.Node, extra []corev1.Toleration, ignore f
 	return true
 }
 
+// IgnoreNone makes Tolerates ignore no taint.
 func IgnoreNone(*corev1.Node, *corev1.Taint) bool { return false }

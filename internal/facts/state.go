@@ -26,6 +26,7 @@ const (
 // FailAfter is how long a pod must be unready for its member to have Failed.
 const FailAfter = 60 * time.Second
 
+// String returns the name that the manual uses.
 func (s State) String() string {
 	return [...]string{"New", "Starting", "Up", "Faltering", "Failed", "Gone", "Retired"}[s]
 }
@@ -63,3 +64,10 @@ func (m *Member) Judge(served, scaledAway bool, failedBefore time.Time) {
 func (m *Member) MayFail() bool {
 	return m.Bound() && !m.Pod.Ready && !m.Pod.Terminating() && (m.Pod.MayHaveBeenReady() || m.Pod.crashed())
 }
+
+// Speedup has the waits of drains and rollouts pass so many times faster. It is
+// for tests: above 1, evictions can take two groups down.
+type Speedup int
+
+// Shorten returns how long a wait lasts.
+func (s Speedup) Shorten(wait time.Duration) time.Duration { return wait / time.Duration(max(s, 1)) }

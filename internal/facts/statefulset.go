@@ -20,12 +20,15 @@ type StatefulSet struct {
 	Policy string
 
 	Workload Workload
-	Pin      string
-	Shape    *Shape
-	// First and end bound the wanted ordinals.
+	// Pin is the group that the template requests, if any.
+	Pin   string
+	Shape *Shape
+	// First is the first wanted ordinal, and End the one after the last.
 	First, End int
 	// Mounts stands for the claim templates.
 	Mounts []Mount
+	// former holds the tolerations that earlier templates were seen to have, and this one lacks.
+	former []corev1.Toleration
 }
 
 // longestOrdinal is the longest suffix that a StatefulSet gives a pod's name.
@@ -57,6 +60,7 @@ func StatefulSetOf(set *appsv1.StatefulSet) *StatefulSet {
 	return s
 }
 
+// Wants reports whether the set wants a pod of this ordinal.
 func (s *StatefulSet) Wants(ordinal int) bool { return ordinal >= s.First && ordinal < s.End }
 
 // OrdinalOf returns the ordinal of one of the set's pod names, or -1.
@@ -72,6 +76,3 @@ func (s *StatefulSet) MakesClaim(claim, member string) bool {
 	prefix, ok := strings.CutSuffix(claim, member)
 	return ok && slices.ContainsFunc(s.Mounts, func(ref Mount) bool { return ref.Name == prefix })
 }
-
-// WantedOrdinals returns the first ordinal that the set wants a pod for, and the one after the last.
-func (s *StatefulSet) WantedOrdinals() (first, end int) { return s.First, s.End }

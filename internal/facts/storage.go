@@ -29,6 +29,7 @@ type Storage struct {
 	defaultClass *StorageClass
 }
 
+// StorageClass is what Bulkhead knows of a StorageClass, and of the space that it has to give.
 type StorageClass struct {
 	Name, provisioner string
 	// Waits is true under WaitForFirstConsumer.
@@ -40,7 +41,7 @@ type StorageClass struct {
 	// Topology has the reach of allowedTopologies, or is nil.
 	Topology   *Volume
 	Capacities []*Capacity
-	// Freed holds those of the free volumes that were made for earlier claims.
+	// Free holds the free volumes, and Freed those of them that were made for earlier claims.
 	Free, Freed []*Volume
 }
 
@@ -143,7 +144,7 @@ type Capacity struct {
 	Class string
 	// Topology has the reach of the space, and is nil if no node can use it.
 	Topology *Volume
-	// Total is the free space, or -1 if it is not told. largest bounds one volume.
+	// Total is the free space, or -1 if it is not told. Largest bounds one volume.
 	Total, Largest int64
 }
 

@@ -11,10 +11,11 @@ import (
 type Tenure int
 
 const (
-	// A task runs once: it is a Job's pod, or a chart's hook.
+	// TenureTask is of a pod that runs once: a Job's pod, or a chart's hook.
 	TenureTask Tenure = iota
-	// A replica is replaced by a pod of another name.
+	// TenureReplica is of a pod that is replaced by one of another name.
 	TenureReplica
+	// TenureLasting is of a pod that comes back under its name.
 	TenureLasting
 )
 

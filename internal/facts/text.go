@@ -29,6 +29,7 @@ func LabelValue(text string) string {
 	return text
 }
 
+// IsPodName reports whether text is a valid name for a pod.
 func IsPodName(text string) bool {
 	return len(text) <= maxNameLength && len(validation.IsDNS1123Subdomain(text)) == 0
 }
@@ -58,6 +59,7 @@ func plainName(text string, limit int) string {
 	return readable + suffix
 }
 
+// ShortHash returns the first 16 hex digits of the text's SHA-256.
 func ShortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 	csitranslation "k8s.io/csi-translation-lib"
@@ -23,6 +24,12 @@ type Volume struct {
 	PromisedTo types.NamespacedName
 	// Class is the volume's storage class.
 	Class string
+	UID   types.UID
+	// Matched is true if a controller chose its claim, and Named if a person did.
+	// Neither is true if it has no claim yet.
+	Matched, Named bool
+	// Provisioned is when a provisioner made it for its claim, or zero.
+	Provisioned time.Time
 
 	created time.Time
 	Size    int64
@@ -35,14 +42,15 @@ type Volume struct {
 	affinity *corev1.NodeSelector
 	// zones holds the zone and region labels of a volume that predates node affinity.
 	zones []Term
-	Scope scope
+	Scope Scope
 }
 
 // Scope is the narrowest kind of place that limits a volume's reach.
-type scope uint8
+type Scope uint8
 
+// The scopes, from the widest.
 const (
-	scopeZone scope = iota
+	ScopeZone Scope = iota
 	// ScopeOther is a label of unknown meaning, such as a rack or a location.
 	ScopeOther
 	ScopeHost
@@ -51,11 +59,16 @@ const (
 // VolumeOf returns the facts of a volume.
 func VolumeOf(volume *corev1.PersistentVolume) *Volume {
 	v := &Volume{
-		Name: volume.Name, Class: volumehelpers.GetPersistentVolumeClass(volume), created: volume.CreationTimestamp.Time,
+		Name: volume.Name, UID: volume.UID, Class: volumehelpers.GetPersistentVolumeClass(volume), created: volume.CreationTimestamp.Time,
 		Size: volume.Spec.Capacity.Storage().Value(), provisioner: volume.Annotations[volumehelpers.AnnDynamicallyProvisioned],
 	}
 	if ref := volume.Spec.ClaimRef; ref != nil {
 		v.Claim = ref.UID
+		if v.provisioner != "" {
+			v.Provisioned = v.created
+		}
+		v.Matched = ref.UID != "" && metav1.HasAnnotation(volume.ObjectMeta, volumehelpers.AnnBoundByController)
+		v.Named = ref.UID == "" || !v.Matched && v.Provisioned.IsZero()
 		if ref.UID == "" && volume.DeletionTimestamp == nil {
 			v.PromisedTo = types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
 		}
@@ -78,6 +91,17 @@ func VolumeOf(volume *corev1.PersistentVolume) *Volume {
 	}
 	v.confineTo(slices.Concat(volume.Spec.NodeAffinity.Required.NodeSelectorTerms, migratedTerms(volume)))
 	v.Scope = scopeOf(volume)
+	return v
+}
+
+// VolumeAfter is VolumeOf for the version that follows before, which may be nil.
+// A volume that was kept for a claim by name stays Named once it is bound,
+// though it may still have the controller's annotation from an earlier claim.
+func VolumeAfter(before *Volume, volume *corev1.PersistentVolume) *Volume {
+	v := VolumeOf(volume)
+	if before != nil && before.Named && before.UID == v.UID && volume.Spec.ClaimRef != nil {
+		v.Named, v.Matched = true, false
+	}
 	return v
 }
 
@@ -110,8 +134,8 @@ func migratedTerms(volume *corev1.PersistentVolume) []corev1.NodeSelectorTerm {
 	return migrated.Spec.NodeAffinity.Required.NodeSelectorTerms
 }
 
-func scopeOf(volume *corev1.PersistentVolume) scope {
-	narrowest := scopeZone
+func scopeOf(volume *corev1.PersistentVolume) Scope {
+	narrowest := ScopeZone
 	for _, t := range volume.Spec.NodeAffinity.Required.NodeSelectorTerms {
 		if len(t.MatchFields) > 0 {
 			return ScopeHost

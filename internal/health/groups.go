@@ -1,6 +1,7 @@
 package health
 
 import (
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -25,7 +26,7 @@ func Groups(plan *placement.Plan) []v1alpha1.GroupStatus {
 			continue
 		}
 		g.Members++
-		if m.Bound() && m.Pod.Ready {
+		if m.State == facts.Up {
 			g.Ready++
 		}
 		if m.Enrolled && m.Bound() && m.Pod.Seed() && len(g.Seeds) < maxListedSeeds {
@@ -35,23 +36,14 @@ func Groups(plan *placement.Plan) []v1alpha1.GroupStatus {
 	return groups
 }
 
-// down leaves out the members that are still joining, which hold no data yet.
+// down leaves out the members that are still joining, which hold no data yet, and
+// those of a database that was stopped on purpose.
 func down(plan *placement.Plan) map[string]int {
 	counts := map[string]int{}
 	for _, m := range plan.Members {
-		if m.Wanted && !m.Guest && m.Settled && (!m.Bound() || !m.Pod.Ready) && !neverReady(m) {
+		if m.Wanted && m.Settled && m.Served && m.State.Down() && !m.Guest {
 			counts[m.Recorded]++
 		}
 	}
 	return counts
-}
-
-// neverReady is false for a member without claims, of which nothing keeps a record.
-func neverReady(m *placement.Member) bool {
-	for _, claim := range m.Claims {
-		if claim.HasVolume() && claim.RecordOf(m.Name).WasReady != v1alpha1.WasReadyFalse {
-			return false
-		}
-	}
-	return len(m.Claims) > 0
 }

@@ -13,6 +13,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -33,9 +34,6 @@ type Input struct {
 	Schedulers Schedulers
 	// TolerationRefusal says why the pod's profile would not add some tolerations, or returns "".
 	TolerationRefusal func(*corev1.Pod, []corev1.Toleration) string
-	// Facts returns what Plan was computed from. It is costly, and is called
-	// only while a member is due to change group.
-	Facts func() (placement.Input, bool)
 }
 
 // Report is what the status and the metrics say of one policy.
@@ -145,7 +143,7 @@ func (h *Report) seeded(plan *placement.Plan, blocked string) {
 	}
 	hasSeed, unselected := map[string]bool{}, nobodySelected(plan)
 	for _, m := range plan.Members {
-		if (m.Wanted || m.Bound()) && (plan.TakesPartInSeeding(m) || unselected != "" && !m.Guest) {
+		if (m.Wanted || m.Bound()) && (seeds.TakesPart(plan.Policy.Spec.Seeds, &m.Member) || unselected != "" && !m.Guest) {
 			hasSeed[m.Group] = hasSeed[m.Group] || m.Enrolled && m.Bound() && m.Pod.Seed()
 		}
 	}

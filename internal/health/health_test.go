@@ -16,10 +16,9 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
-	"bulkhead.dev/bulkhead/internal/testobjects"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/testobjects"
 )
 
 // scene is the policy and StatefulSet db, on nodes whose zone is their first letter.
@@ -68,6 +67,13 @@ func (s *scene) set() *appsv1.StatefulSetSpec { return &s.StatefulSets[0].Spec }
 
 func (s *scene) giveDisk(member, zone string) {
 	name := "data-" + member
+	for i := range s.Pods {
+		if pod := &s.Pods[i]; pod.Name == member {
+			pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name},
+			}}}
+		}
+	}
 	s.Claims = append(s.Claims, corev1.PersistentVolumeClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: testobjects.Namespace, Name: name}, Spec: corev1.PersistentVolumeClaimSpec{VolumeName: name},
 	})
@@ -77,16 +83,12 @@ func (s *scene) giveDisk(member, zone string) {
 }
 
 func (s *scene) input() health.Input {
-	x, key := index.New(clock.RealClock{}), index.Key{Namespace: testobjects.Namespace, Name: s.Policies[0].Name}
+	x, key := index.New(clock.RealClock{}, 1), index.Key{Namespace: testobjects.Namespace, Name: s.Policies[0].Name}
 	x.Load(s.Objects)
-	view := x.View(key)
+	view := x.Snapshot(key)
 	return health.Input{
-		Policy: view.Policy, Plan: view.Plan, Problem: view.Problem, Failures: s.failures, Schedulers: health.Schedulers{"bulkhead"},
+		Policy: view.Policy.IsolationPolicy, Plan: view.Plan, Problem: view.Problem, Failures: s.failures, Schedulers: health.Schedulers{"bulkhead"},
 		TolerationRefusal: func(_ *corev1.Pod, missing []corev1.Toleration) string { return index.Profile{}.Refusal(missing) },
-		Facts: func() (placement.Input, bool) {
-			facts, problem := x.Input(key)
-			return facts, problem == ""
-		},
 	}
 }
 
@@ -294,6 +296,17 @@ func TestVerdicts(t *testing.T) {
 			},
 			want: []string{"Ready=True", "Resilient=True"},
 		},
+		{
+			name: "a gated Deployment that has its minGroups", spec: "minGroups: 3", members: "a@a1 b@b1 c@c1", edit: func(s *scene) {
+				s.StatefulSets = nil
+				for i := range s.Pods {
+					s.deploy(i, "v1")
+					s.Pods[i].Annotations = map[string]string{v1alpha1.AnnotationAssigned: "digest"}
+					s.Pods[i].Spec.NodeSelector = map[string]string{corev1.LabelTopologyZone: s.Pods[i].Labels[v1alpha1.LabelGroup]}
+				}
+			},
+			want: []string{"Ready=True"},
+		},
 		{name: "a surge pod", spec: byZone, members: "a@a1 b@b1 c@c1 a@a2", edit: surging, want: []string{"Resilient=True"}},
 		{name: "which hides no lopsided layout", spec: byZone, members: "a@a1 b@b1 a@a3 a@a2", edit: surging, want: []string{"Resilient=False"}},
 
@@ -333,21 +346,24 @@ func TestOnlyMembersThatHaveServedAreDown(t *testing.T) {
 	for i := range s.Pods {
 		s.Pods[i].Status.Conditions = nil
 	}
+	s.settle("db-0", "a")
 	s.settle("db-3", "a")
 	// db-1 has been Ready, and db-2 is still joining.
 	for i, wasReady := range []string{string(v1alpha1.WasReadyTrue), string(v1alpha1.WasReadyFalse)} {
 		pod := &s.Pods[i+1]
 		s.giveDisk(pod.Name, pod.Labels[v1alpha1.LabelGroup])
 		s.Claims[i].Annotations = map[string]string{
-			v1alpha1.AnnotationPolicy: "db", v1alpha1.AnnotationMember: pod.Name,
+			v1alpha1.AnnotationPolicy: "db", v1alpha1.AnnotationMember: pod.Name, v1alpha1.AnnotationWorkload: "StatefulSet/db",
 			v1alpha1.AnnotationGroup: pod.Labels[v1alpha1.LabelGroup], v1alpha1.AnnotationWasReady: wasReady,
 		}
-		pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-			PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: s.Claims[i].Name},
-		}}}
 	}
 	if diff := cmp.Diff(map[string]int{"a": 2, "b": 1}, health.Assess(s.input()).Down); diff != "" {
 		t.Errorf("members down (-want +got):\n%s", diff)
+	}
+
+	s.set().Replicas, s.Pods = new(int32(0)), nil
+	if down := health.Assess(s.input()).Down; len(down) > 0 {
+		t.Errorf("a database that is stopped has members down: %v", down)
 	}
 }
 

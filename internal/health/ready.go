@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -89,7 +88,7 @@ func Count(plan *placement.Plan) (wanted, ready int) {
 }
 
 func isReady(m *placement.Member) bool {
-	return m.Enrolled && m.Bound() && m.Pod.Ready && !m.Pod.Terminating()
+	return m.Enrolled && m.State == facts.Up
 }
 
 func (h *Report) notReady(plan *placement.Plan) string {
@@ -106,7 +105,7 @@ func (h *Report) notReady(plan *placement.Plan) string {
 		}
 		first[m.Workload] = cmp.Or(first[m.Workload], m)
 		switch set := sets[m.Workload]; {
-		case m.Pod == nil && first[m.Workload] != m && set != nil && set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement:
+		case m.Pod == nil && first[m.Workload] != m && set != nil && set.Ordered():
 			heldUp[m.Workload]++
 		case m.Pod == nil:
 			absent = append(absent, m.Name)

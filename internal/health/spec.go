@@ -10,6 +10,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -18,10 +19,10 @@ import (
 func stranding(in Input) (inSpec, outside []string) {
 	faults := slices.Concat(lackingGroups(in.Plan), refusedTolerations(in))
 	if len(faults) > 0 {
-		// Each move that they spoil would only repeat them.
+		// Each member that they strand would only repeat them.
 		return faults, nil
 	}
-	return blockedMoves(in)
+	return strandedMembers(in.Plan)
 }
 
 // Typos describes the groups and seeds that the spec names in vain. Each keeps the policy from being Ready.
@@ -43,7 +44,7 @@ func nobodySelected(plan *placement.Plan) string {
 	}
 	wanted := false
 	for _, m := range plan.Members {
-		if m.Wanted && plan.TakesPartInSeeding(m) {
+		if m.Wanted && seeds.TakesPart(spec, &m.Member) {
 			return ""
 		}
 		wanted = wanted || m.Wanted && !m.Guest
@@ -92,50 +93,39 @@ func refusedTolerations(in Input) []string {
 			return []string{fmt.Sprintf("the next pod of StatefulSet %s would wait: %s", set.Name, refusal)}
 		}
 	}
+	for _, m := range in.Plan.Members {
+		if !m.Enrolled || m.Set != nil || m.Guest || in.Schedulers.Fault(&m.Pod.Spec) != "" {
+			continue
+		}
+		if refusal := in.TolerationRefusal(m.Pod.Pod, in.Plan.MissingTolerations(m.Pod.Pod)); refusal != "" {
+			return []string{fmt.Sprintf("the pod that replaces %s would wait: %s", m.Name, refusal)}
+		}
+	}
 	return nil
 }
 
-// blockedMoves plans again without the pods that something asks to change
-// group, because only an absent member's volumes are weighed.
-func blockedMoves(in Input) (assigned, others []string) {
-	moving, sets := map[string]bool{}, setsOf(in.Plan)
-	for _, m := range in.Plan.Members {
-		if !m.Wanted || !m.Lasting || !m.Enrolled || m.Pod.Group == "" {
+// maxStranded is how many stranded members are described. One edit can strand them all.
+const maxStranded = 8
+
+// strandedMembers tries each bound member's next pod, whatever field may have been edited.
+func strandedMembers(plan *placement.Plan) (inSpec, outside []string) {
+	for _, m := range plan.Members {
+		if !m.Wanted || m.Guest || !inPlace(plan, m) || len(inSpec)+len(outside) == maxStranded {
 			continue
 		}
-		asked := []string{string(in.Plan.Policy.Spec.Assignments[m.Name]), m.Recorded}
-		if set := sets[m.Workload]; set != nil {
-			asked = append(asked, set.Spec.Template.Labels[v1alpha1.LabelRequestedGroup])
-		}
-		if slices.ContainsFunc(asked, func(group string) bool { return group != "" && group != m.Pod.Group }) {
-			moving[m.Name] = true
-		}
-	}
-	if len(moving) == 0 {
-		return nil, nil
-	}
-	next, ok := in.Facts()
-	if !ok {
-		return nil, nil
-	}
-	next.Roster = in.Plan.Roster()
-	next.Pods = slices.DeleteFunc(slices.Clone(next.Pods), func(pod *facts.Pod) bool { return moving[pod.Name] })
-	after := placement.Compute(next)
-	for _, m := range after.Members {
-		if !moving[m.Name] {
+		why, passing := plan.WhyStranded(m)
+		if why == "" {
 			continue
 		}
-		wait := after.WhyStranded(m)
-		if wait == "" {
-			continue
-		}
-		if fault := fmt.Sprintf("%s would wait after a restart: %s", m.Name, wait); after.Policy.Spec.Assignments[m.Name] != "" {
-			assigned = append(assigned, fault)
+		// A claim's annotation or a template's pin can ask for another group too.
+		moved := m.Recorded != m.Group || m.Set != nil && m.Set.Pin != "" && m.Set.Pin != m.Group
+		if fault := fmt.Sprintf("%s would wait after a restart: %s", m.Name, why); passing || moved && plan.Policy.Spec.Assignments[m.Name] == "" {
+			outside = append(outside, fault)
 		} else {
-			others = append(others, fault)
+			inSpec = append(inSpec, fault)
 		}
 	}
-	return assigned, others
+	return inSpec, outside
 }
 
 // unknownSeeds describes the names in seeds.always that look mistyped.
@@ -161,4 +151,10 @@ func strangers(plan *placement.Plan, names []string) []string {
 		set, _ := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "-")
 		return len(plan.Members) == 0 || plan.Member(name) != nil || set != name && sets[facts.StatefulSetWorkload(set)] != nil
 	})
+}
+
+// inPlace is false for a member that Isolated names already, and for one whose node is gone.
+func inPlace(plan *placement.Plan, m *placement.Member) bool {
+	return m.Enrolled && m.Bound() && m.Pod.Group != "" && plan.Covers(m.Group, m.Node) &&
+		(!plan.Isolating() || facts.NodeValue(plan.Nodes.Get(m.Node), plan.TopologyKey()) != "")
 }

@@ -14,7 +14,6 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
-	"bulkhead.dev/bulkhead/internal/rollout"
 )
 
 // Warnings describes what is allowed, and yet can undo the point of groups.
@@ -33,7 +32,7 @@ func Warnings(plan *placement.Plan, schedulers Schedulers) []string {
 				"StatefulSet %s is scaled in by %s, of groups %s: no budget guards that, so go a member at a time if they hold data",
 				set.Name, facts.List(leaving[workload]), facts.List(sets.List(groups[workload]))))
 		}
-		if n := rollout.DeletesAtOnce(set.StatefulSet); n > 1 {
+		if n := set.DeletesAtOnce(); n > 1 {
 			warnings = append(warnings, fmt.Sprintf(
 				"the updateStrategy of StatefulSet %s restarts %d pods at once whatever their groups: use spec.rollout instead",
 				set.Name, n))

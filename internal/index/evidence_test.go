@@ -8,18 +8,19 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	volumehelpers "k8s.io/component-helpers/storage/volume"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/seeds"
-	"bulkhead.dev/bulkhead/internal/testobjects"
+	"bulkhead.dev/bulkhead/test/testobjects"
 )
 
 func TestAVolumeThatWasReservedByNameStaysNamedOnceItIsBound(t *testing.T) {
 	f := newFixture(t)
-	put := func(ref *corev1.ObjectReference) volumeLink {
+	put := func(ref *corev1.ObjectReference) *facts.Volume {
 		f.putVolume(&corev1.PersistentVolume{
 			ObjectMeta: metav1.ObjectMeta{Name: "local", UID: "1", Annotations: map[string]string{volumehelpers.AnnBoundByController: "yes"}},
 			Spec:       corev1.PersistentVolumeSpec{ClaimRef: ref},
 		})
-		return f.links.byVolume["local"]
+		return f.volumes["local"]
 	}
 	byName, bound := &corev1.ObjectReference{Name: "data"}, &corev1.ObjectReference{Name: "data", UID: "claim"}
 	for i, step := range []struct {
@@ -27,8 +28,8 @@ func TestAVolumeThatWasReservedByNameStaysNamedOnceItIsBound(t *testing.T) {
 		named bool
 		kept  int
 	}{{bound, false, 0}, {byName, true, 1}, {bound, true, 0}, {nil, false, 0}, {bound, false, 0}} {
-		if link := put(step.ref); link.Named != step.named || len(f.links.keptFor) != step.kept {
-			t.Errorf("step %d: link %+v, kept %v", i, link, f.links.keptFor)
+		if link := put(step.ref); link.Named != step.named || len(f.promised) != step.kept {
+			t.Errorf("step %d: link %+v, kept %v", i, link, f.promised)
 		}
 	}
 }
@@ -135,8 +136,8 @@ func (f *fixture) bindClaim(claim *corev1.PersistentVolumeClaim, volume string) 
 
 func (f *fixture) wantData(want seeds.Data) {
 	f.T.Helper()
-	member := f.View(f.key).Plan.Member("p")
-	if got := f.storageOf(f.lookup(f.key), member).Data(); got != want {
+	plan := f.Snapshot(f.key).Plan
+	if got := seeds.StorageOf(plan, plan.Member("p")).Data(); got != want {
 		f.T.Errorf("data is %d, want %d", got, want)
 	}
 }

@@ -39,9 +39,9 @@ func (x *Index) NoteFailure(key Key, concern, message string) {
 	}
 	if p.stored == nil {
 		// With no policy to hold a status, it is the pods' reason for waiting.
-		x.invalidatePlacement(p)
+		x.invalidatePlacement(p, PodsChanged)
 	}
-	x.onChange(key)
+	x.onChange(key, FindingsChanged)
 }
 
 func (p *policy) failureMessages() (messages []string) {

@@ -10,7 +10,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
-	"bulkhead.dev/bulkhead/internal/testobjects"
+	"bulkhead.dev/bulkhead/test/testobjects"
 )
 
 // twoGroups has two aliased groups, and remembers pods by name.
@@ -31,7 +31,7 @@ func newFixture(t testing.TB) *fixture {
 		key:     Key{Namespace: testobjects.Namespace, Name: testobjects.PolicyName},
 		clock:   clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)),
 	}
-	f.Index = New(f.clock)
+	f.Index = New(f.clock, 1)
 	f.putNode(testobjects.Node("n1"))
 	f.putNode(testobjects.Node("n2"))
 	f.putPolicy(f.Policy(twoGroups, `{}`), ifNewer)
@@ -41,7 +41,7 @@ func newFixture(t testing.TB) *fixture {
 func (f *fixture) advance(by time.Duration) { f.clock.SetTime(f.clock.Now().Add(by)) }
 
 func (f *fixture) addPod(name string, claims ...string) *corev1.Pod {
-	pod := f.Pod(name, claims...)
+	pod := f.Builder.Pod(name, claims...)
 	f.putPod(pod, ifNewer)
 	return pod
 }
@@ -56,9 +56,10 @@ type attempt struct {
 }
 
 func (f *fixture) begin(pod *corev1.Pod) attempt {
-	a := attempt{Candidate: f.BeginAttempt(pod)}
-	a.options, a.wait = a.Options(ampleRoom)
-	f.NoteVerdict(a.Candidate, Verdict{Wait: a.wait, Options: a.options})
+	a := attempt{Candidate: f.Candidate(pod)}
+	if a.wait = a.Problem; a.wait == "" {
+		a.options, a.wait = a.Plan.Options(a.Member, ampleRoom)
+	}
 	return a
 }
 
@@ -87,21 +88,10 @@ func (f *fixture) mustReserve(pod *corev1.Pod, node string) *Reservation {
 func (f *fixture) wantRoster(want ...string) {
 	f.T.Helper()
 	var got []string
-	for _, entry := range f.View(f.key).Plan.Roster() {
+	for _, entry := range f.Snapshot(f.key).Plan.Roster() {
 		got = append(got, entry.Name+"="+entry.Group)
 	}
 	if !slices.Equal(got, want) {
 		f.T.Fatalf("roster is %v, want %v", got, want)
-	}
-}
-
-func (f *fixture) wantWoken(want ...string) {
-	f.T.Helper()
-	var got []string
-	for _, pod := range f.TakeWakeable(f.key) {
-		got = append(got, pod.Name)
-	}
-	if slices.Sort(got); !slices.Equal(got, want) {
-		f.T.Fatalf("woke %v, want %v", got, want)
 	}
 }

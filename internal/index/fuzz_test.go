@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"bulkhead.dev/bulkhead/internal/health"
+	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -29,21 +30,26 @@ func (f *fixture) wantSoundOutput() {
 	for _, key := range f.Keys() {
 		check("a key", key.Name, validation.IsValidLabelValue)
 		view := f.Deal(key)
-		report := health.Assess(health.Input{Policy: view.Policy, Plan: view.Plan, Problem: view.Problem, Unplanned: view.Unplanned})
+		in := health.Input{Plan: view.Plan, Problem: view.Problem, Unplanned: view.Unplanned}
+		if view.Policy != nil {
+			in.Policy = view.Policy.IsolationPolicy
+		}
+		report := health.Assess(in)
 		for _, condition := range report.Conditions {
 			if !utf8.ValidString(condition.Message) {
 				f.T.Errorf("condition %s says %q", condition.Type, condition.Message)
 			}
 		}
-		for _, record := range f.DraftRecords(key) {
-			for name, value := range record.Annotations() {
+		if view.Plan == nil {
+			continue
+		}
+		scene := view.Seeds(f.clock.Now())
+		for _, record := range scene.Records(func(name string) *corev1.Pod { return f.Index.Pod(key.Namespace, name) }) {
+			for name, value := range record.Annotations {
 				if !utf8.ValidString(value) {
 					f.T.Errorf("annotation %s is %q", name, value)
 				}
 			}
-		}
-		if view.Plan == nil {
-			continue
 		}
 		names := map[string]bool{}
 		for _, entry := range view.Plan.Roster() {
@@ -54,7 +60,7 @@ func (f *fixture) wantSoundOutput() {
 			}
 			names[entry.Name] = true
 		}
-		step := f.DecideSeeds(key)
+		step := seeds.Decide(scene.Input())
 		for _, change := range append(step.Unmark, step.Mark...) {
 			check("a pod to patch", change.Name, validation.IsDNS1123Subdomain)
 		}
@@ -78,7 +84,7 @@ func FuzzLabelsAndAnnotations(f *testing.F) {
 		x.putClaim(claim, ifNewer)
 		x.addPod("x", claim.Name)
 		// The API server does not check the labels that a Binding brings.
-		x.putPod(x.Edited(x.Pod("y"), func(pod *corev1.Pod) {
+		x.putPod(x.Edited(x.Builder.Pod("y"), func(pod *corev1.Pod) {
 			pod.Spec.NodeName = "n1"
 			pod.Labels = map[string]string{
 				v1alpha1.LabelPolicy: policy, v1alpha1.LabelGroup: group, v1alpha1.LabelRequestedGroup: other, v1alpha1.LabelSeed: other,
@@ -100,7 +106,7 @@ func FuzzStoredStatus(f *testing.F) {
 		}
 		x := newFixture(t)
 		x.addPod("x")
-		x.putPod(x.Bound(x.Pod("y"), "n1", "a"), ifNewer)
+		x.putPod(x.Bound(x.Builder.Pod("y"), "n1", "a"), ifNewer)
 		x.putPolicy(x.Policy(withSeeds, status), ifNewer)
 		x.wantSoundOutput()
 	})

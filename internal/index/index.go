@@ -1,6 +1,6 @@
 // Package index holds what the scheduler knows: the objects that informers
 // deliver, each policy's plan, and the places of pods that are being bound. It
-// makes no request to the API server.
+// hands out immutable snapshots, and makes no request to the API server.
 //
 // One private lock guards all of it. Every exported method of Index takes that
 // lock and is one whole transaction. Unexported methods need it held.
@@ -15,7 +15,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/clock"
@@ -33,8 +32,8 @@ var ErrStale = errors.New("the policy or a member changed meanwhile")
 // Index is safe for concurrent use.
 type Index struct {
 	clock clock.PassiveClock
-	// id names this process in the budgets that it writes.
-	id types.UID
+	// failAfter is facts.FailAfter, unless a test has shortened it.
+	failAfter time.Duration
 	// podLister and synced are set by Watch, before the informers start.
 	podLister corelisters.PodLister
 	synced    []cache.InformerSynced
@@ -52,7 +51,6 @@ type Index struct {
 	// the claims that name each volume.
 	claimRefs      map[string]types.NamespacedName
 	claimsByVolume map[string][]types.NamespacedName
-	links          volumeLinks
 	supply         supply
 	// seen holds the newest resource version that each informer has delivered.
 	seen map[schema.GroupVersionResource]string
@@ -63,7 +61,7 @@ type Index struct {
 	revision       uint64
 	recomputations uint64
 
-	onChange func(Key)
+	onChange func(Key, Change)
 	onBound  func(*corev1.Pod)
 	timings  Timings
 }
@@ -81,16 +79,16 @@ type namespace struct {
 	pods     map[string]*podEntry
 	// families holds the pods that have a controller.
 	families map[facts.Workload]map[string]*podEntry
-	sets     map[string]*setEntry
+	sets     map[string]*facts.StatefulSet
 	claims   map[string]*facts.Claim
 	budgets  map[string]*policyv1.PodDisruptionBudget
 }
 
 // New returns an empty index. Fill it with Watch or Load.
-func New(clock clock.PassiveClock) *Index {
+func New(clock clock.PassiveClock, speedup facts.Speedup) *Index {
 	return &Index{
 		clock:          clock,
-		id:             uuid.NewUUID(),
+		failAfter:      speedup.Shorten(facts.FailAfter),
 		profiles:       map[string]Profile{},
 		namespaces:     map[string]*namespace{},
 		nodes:          map[string]*corev1.Node{},
@@ -99,10 +97,9 @@ func New(clock clock.PassiveClock) *Index {
 		promised:       map[types.NamespacedName]*facts.Volume{},
 		claimRefs:      map[string]types.NamespacedName{},
 		claimsByVolume: map[string][]types.NamespacedName{},
-		links:          newVolumeLinks(),
 		supply:         newSupply(),
 		seen:           map[schema.GroupVersionResource]string{},
-		onChange:       func(Key) {},
+		onChange:       func(Key, Change) {},
 		onBound:        func(*corev1.Pod) {},
 		timings:        Timings{Plan: func(time.Duration) {}, LockWait: func(time.Duration) {}},
 	}
@@ -118,14 +115,6 @@ func (x *Index) lock() {
 }
 
 func (x *Index) unlock() { x.mu.Unlock() }
-
-// OnChange has changed called whenever something that a policy depends on
-// changes. It runs under the lock, so it must only note the key.
-func (x *Index) OnChange(changed func(Key)) {
-	x.lock()
-	defer x.unlock()
-	x.onChange = changed
-}
 
 // OnBound has bound called with the first version of a reserved pod that has
 // its reserved node. It runs under the lock, so it must not call the index.
@@ -155,7 +144,7 @@ func (x *Index) Lead() {
 	x.lock()
 	defer x.unlock()
 	x.standingBy = false
-	x.invalidateAll()
+	x.invalidateAll(Everything)
 }
 
 // Keys lists the policies that exist, or that something names.
@@ -171,33 +160,11 @@ func (x *Index) Keys() []Key {
 	return keys
 }
 
-// Size returns how many members a policy's next plan will have, roughly.
-func (x *Index) Size(key Key) int {
-	x.lock()
-	defer x.unlock()
-	if p := x.lookup(key); p != nil {
-		return max(len(p.pods), len(p.roster))
-	}
-	return 0
-}
-
 // Recomputations counts the plans that the index has computed.
 func (x *Index) Recomputations() uint64 {
 	x.lock()
 	defer x.unlock()
 	return x.recomputations
-}
-
-// Resync treats a policy as changed, in case a change went unnoticed. It
-// reports whether anything still names the policy.
-func (x *Index) Resync(key Key) bool {
-	x.lock()
-	defer x.unlock()
-	p := x.lookup(key)
-	if p != nil {
-		x.invalidatePlacement(p)
-	}
-	return p != nil
 }
 
 func (x *Index) ensureNamespace(name string) *namespace {
@@ -208,7 +175,7 @@ func (x *Index) ensureNamespace(name string) *namespace {
 			policies: map[string]*policy{},
 			pods:     map[string]*podEntry{},
 			families: map[facts.Workload]map[string]*podEntry{},
-			sets:     map[string]*setEntry{},
+			sets:     map[string]*facts.StatefulSet{},
 			claims:   map[string]*facts.Claim{},
 			budgets:  map[string]*policyv1.PodDisruptionBudget{},
 		}
@@ -230,32 +197,9 @@ func (x *Index) lookup(key Key) *policy {
 func (x *Index) prune(ns *namespace, p *policy) {
 	if p != nil && p.stored == nil && len(p.pods)+len(p.sets)+len(p.recorded) == 0 {
 		delete(ns.policies, p.key.Name)
-		x.onChange(p.key)
+		x.onChange(p.key, Everything)
 	}
 	if len(ns.policies)+len(ns.pods)+len(ns.sets)+len(ns.claims)+len(ns.budgets) == 0 {
 		delete(x.namespaces, ns.name)
-	}
-}
-
-// invalidate outdates a policy's plan after a change that cannot alter where a
-// pod may go, such as a pod turning Ready.
-func (x *Index) invalidate(p *policy) {
-	p.stale = true
-	x.onChange(p.key)
-}
-
-// invalidatePlacement is invalidate for a change that can. Attempts under way
-// are checked again at Reserve, and waiting pods are looked at again.
-func (x *Index) invalidatePlacement(p *policy) {
-	x.revision++
-	p.revision = x.revision
-	x.invalidate(p)
-}
-
-func (x *Index) invalidateAll() {
-	for _, ns := range x.namespaces {
-		for _, p := range ns.policies {
-			x.invalidatePlacement(p)
-		}
 	}
 }

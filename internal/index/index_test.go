@@ -8,17 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"bulkhead.dev/bulkhead/internal/testobjects"
+	"bulkhead.dev/bulkhead/test/testobjects"
 )
 
 func TestOnlyRealNodeChangesRecompute(t *testing.T) {
 	f := newFixture(t)
 	recomputes := func(change func(*corev1.Node)) bool {
-		f.View(f.key)
+		f.Snapshot(f.key)
 		before, changed := f.Recomputations(), testobjects.Node("n1")
 		change(changed)
 		f.putNode(changed)
-		f.View(f.key)
+		f.Snapshot(f.key)
 		return f.Recomputations() > before
 	}
 	if recomputes(func(n *corev1.Node) {
@@ -34,10 +34,10 @@ func TestOnlyRealNodeChangesRecompute(t *testing.T) {
 func TestReadingNeverDeals(t *testing.T) {
 	for _, tc := range []struct {
 		name  string
-		first func(*Index, Key) *View
+		first func(*Index, Key) *Snapshot
 		want  []string
 	}{
-		{"after a view", (*Index).View, []string{"x=a", "y=b"}},
+		{"after a snapshot", (*Index).Snapshot, []string{"x=a", "y=b"}},
 		{"after a deal", (*Index).Deal, []string{"x=b", "y=a"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -59,12 +59,11 @@ func TestAStandbyNeverPlans(t *testing.T) {
 	if view := f.Deal(f.key); view.Plan != nil || !strings.Contains(wait, "caught up") || !errors.Is(err, ErrStale) {
 		t.Errorf("got plan %v, wait %q and error %v", view.Plan, wait, err)
 	}
-	if f.DecideSeeds(f.key) != nil || f.DraftRecords(f.key) != nil || f.Recomputations() > 0 {
+	if f.Recomputations() > 0 {
 		t.Error("a standby decided something")
 	}
 
 	f.Lead()
-	f.wantWoken("x")
 	f.mustReserve(pod, "n1")
 }
 
@@ -110,7 +109,7 @@ func TestAResyncHealsAChangeThatWentUnnoticed(t *testing.T) {
 	delete(f.lookup(f.key).pods, "x")
 	f.wantRoster("x=a")
 
-	f.Resync(f.key)
+	f.Replan(f.key)
 	f.wantRoster()
 }
 
@@ -121,7 +120,7 @@ func TestAnEmptiedIndexKeepsNothingAndSaysSo(t *testing.T) {
 	f.dropPolicy(f.Policy(`{}`, `{}`))
 	// The controller drops a policy's metrics when it hears of a key that has no view.
 	var gone bool
-	f.OnChange(func(key Key) { gone = f.lookup(key) == nil })
+	f.OnChange(func(key Key, _ Change) { gone = f.lookup(key) == nil })
 	f.dropPod(pod)
 	if len(f.namespaces) != 0 || !gone {
 		t.Errorf("the index holds %v, and announced the end: %t", f.namespaces, gone)

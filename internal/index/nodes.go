@@ -25,7 +25,7 @@ func (x *Index) nodesChanged() {
 	// With no view, every plan is outdated already.
 	if x.nodeView != nil {
 		x.nodeView = nil
-		x.invalidateAll()
+		x.invalidateAll(NodesChanged)
 	}
 }
 

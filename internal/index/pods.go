@@ -2,10 +2,8 @@ package index
 
 import (
 	"maps"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -17,23 +15,19 @@ type podEntry struct {
 	family facts.Workload
 	// policy is empty if the pod is no member.
 	policy string
+	seen   facts.Seen
 	cached *facts.Pod
 
 	reservation *Reservation
-	// markChanged is when the pod was last seen to gain or lose the seed label while it ran.
-	markChanged time.Time
 	// patched is true once an attempt has tried to write labels.
 	patched bool
-	// waiting is nil unless the pod's last attempt has yet to find it a place.
-	waiting *waitingPod
-	// undealt is the last reason that an attempt was given for having no plan or no group.
-	undealt string
 }
 
 // facts is lazy, because most of a cluster's pods concern no policy.
 func (e *podEntry) facts() *facts.Pod {
 	if e.cached == nil {
 		e.cached = facts.PodOf(e.pod, e.policy)
+		e.cached.Seen = e.seen
 	}
 	return e.cached
 }
@@ -64,30 +58,28 @@ func (x *Index) putPod(pod *corev1.Pod, precedence precedence) {
 }
 
 func (x *Index) addPod(pod *corev1.Pod) {
-	ns, e := x.ensureNamespace(pod.Namespace), &podEntry{pod: pod}
+	ns, e := x.ensureNamespace(pod.Namespace), &podEntry{pod: pod, seen: facts.FirstSeen(pod, x.clock.Now())}
 	ns.pods[pod.Name] = e
 	x.link(ns, e)
 }
 
 func (x *Index) updatePod(e *podEntry, pod *corev1.Pod) {
-	x.noteBeforeChange(e, pod)
 	ns, old := x.namespaces[pod.Namespace], e.pod
-	e.pod, e.cached = pod, nil
-	if pod.Spec.NodeName != "" {
-		e.waiting = nil
+	if !facts.IsReady(pod) {
+		x.noteReadiness(ns, e)
 	}
-	if old.Spec.NodeName != "" && old.Labels[v1alpha1.LabelSeed] != pod.Labels[v1alpha1.LabelSeed] {
-		e.markChanged = x.clock.Now()
-	}
+	e.pod, e.cached, e.seen = pod, nil, e.seen.Then(old, pod, x.clock.Now())
 	boundAsReserved := x.observeBind(e, old)
 	_, family := facts.WorkloadOf(pod)
 	switch {
 	case family != e.family || x.policyOf(e, family) != e.policy:
 		x.relink(ns, e)
-	case boundAsReserved || placesAlike(old, pod):
-		forReadersOf(ns, e, x.invalidate)
+	case boundAsReserved:
+		forReadersOf(ns, e, func(p *policy) { x.invalidate(p, PodsChanged) })
+	case placesAlike(old, pod):
+		forReadersOf(ns, e, func(p *policy) { x.invalidate(p, PodStatusChanged) })
 	default:
-		forReadersOf(ns, e, x.invalidatePlacement)
+		forReadersOf(ns, e, x.podsChanged)
 	}
 }
 
@@ -107,8 +99,9 @@ func (x *Index) dropPod(pod *corev1.Pod) {
 	if e == nil {
 		return
 	}
-	x.noteBeforeChange(e, nil)
 	ns := x.namespaces[pod.Namespace]
+	x.noteReadiness(ns, e)
+	x.noteService(ns, e)
 	e.endReservation()
 	p := x.unlink(ns, e)
 	delete(ns.pods, pod.Name)
@@ -118,10 +111,7 @@ func (x *Index) dropPod(pod *corev1.Pod) {
 // policyLabel returns the policy that labels name, if any. The API server does
 // not check the labels that a Binding brings, and the name becomes a metric's.
 func policyLabel(labels map[string]string) string {
-	if name := labels[v1alpha1.LabelPolicy]; name != "" && len(validation.IsValidLabelValue(name)) == 0 {
-		return name
-	}
-	return ""
+	return facts.LabelValue(labels[v1alpha1.LabelPolicy])
 }
 
 // policyOf returns the policy that the pod is a member of, if any.
@@ -150,12 +140,12 @@ func (x *Index) link(ns *namespace, e *podEntry) {
 	if e.policy != "" {
 		ns.ensurePolicy(e.policy).pods[e.pod.Name] = e
 	}
-	forReadersOf(ns, e, x.invalidatePlacement)
+	forReadersOf(ns, e, x.podsChanged)
 }
 
 // unlink returns the policy that the pod leaves, if any.
 func (x *Index) unlink(ns *namespace, e *podEntry) *policy {
-	forReadersOf(ns, e, x.invalidatePlacement)
+	forReadersOf(ns, e, x.podsChanged)
 	delete(ns.families[e.family], e.pod.Name)
 	if len(ns.families[e.family]) == 0 {
 		delete(ns.families, e.family)
@@ -177,18 +167,23 @@ func (x *Index) relink(ns *namespace, e *podEntry) {
 	x.prune(ns, left)
 }
 
-// forReadersOf visits the pod's policy, and any whose plan read its family.
+func (x *Index) podsChanged(p *policy) { x.invalidatePlacement(p, PodsChanged) }
+
+// forReadersOf visits the pod's policy, and any whose plan read its family or whose roster has its name.
 func forReadersOf(ns *namespace, e *podEntry, visit func(*policy)) {
-	own := ns.policies[e.policy]
-	if own != nil {
-		visit(own)
-	}
-	if e.family == facts.Ownerless {
-		return
-	}
-	for _, p := range ns.policies {
-		if p != own && p.families[e.family] {
+	for name, p := range ns.policies {
+		if _, remembered := p.storedEntries[e.pod.Name]; name == e.policy || remembered || e.family != facts.Ownerless && p.families[e.family] {
 			visit(p)
 		}
 	}
+}
+
+// Pod returns the pod of that name, or nil.
+func (x *Index) Pod(namespace, name string) *corev1.Pod {
+	x.lock()
+	defer x.unlock()
+	if ns := x.namespaces[namespace]; ns != nil && ns.pods[name] != nil {
+		return ns.pods[name].pod
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,13 +19,18 @@ type policy struct {
 	key Key
 	// pods, sets and recorded are the objects that name the policy.
 	pods     map[string]*podEntry
-	sets     map[string]*setEntry
+	sets     map[string]*facts.StatefulSet
 	recorded map[string]*facts.Claim
 
 	// revision is the index's, as of the last change that can alter where a
 	// pod may go. stale is true after any change, until the next plan.
 	revision uint64
 	stale    bool
+
+	// served holds the members that are known to have been Ready, until the
+	// roster says so. formerFounder is that of an earlier policy of this name.
+	served        map[string]v1alpha1.Member
+	formerFounder *v1alpha1.Founder
 
 	policyState
 }
@@ -42,6 +48,8 @@ type policyState struct {
 	// plan is the last one made, at planRevision, or nil.
 	plan         *placement.Plan
 	planRevision uint64
+	// planExpires is when a member of the plan will have Failed, or zero.
+	planExpires time.Time
 	// families and claimNames are what the plan read. claimNames is built on demand.
 	families   map[facts.Workload]bool
 	claimNames map[string]bool
@@ -53,17 +61,7 @@ type policyState struct {
 	roster    []v1alpha1.Member
 	dealt     map[types.UID]string
 
-	// readyPods and readyClaims hold those that were seen Ready. A claim stays
-	// until it is annotated, with the number of claims that its member had.
-	readyPods   map[types.UID]bool
-	readyClaims map[types.UID]int
-	goneSince   map[string]time.Time
-	// seedsBlocked is the last seed decision's Blocked.
-	seedsBlocked string
-	failures     map[string]failure
-
-	guard guardState
-	joins joinWaits
+	failures map[string]failure
 }
 
 func (ns *namespace) ensurePolicy(name string) *policy {
@@ -71,7 +69,7 @@ func (ns *namespace) ensurePolicy(name string) *policy {
 	if p == nil {
 		p = &policy{
 			ns: ns, key: Key{Namespace: ns.name, Name: name},
-			pods: map[string]*podEntry{}, sets: map[string]*setEntry{}, recorded: map[string]*facts.Claim{},
+			pods: map[string]*podEntry{}, sets: map[string]*facts.StatefulSet{}, recorded: map[string]*facts.Claim{}, served: map[string]v1alpha1.Member{},
 		}
 		ns.policies[name] = p
 	}
@@ -95,7 +93,7 @@ func (x *Index) putPolicy(next *policies.Stored, precedence precedence) {
 	}
 	recreated := old == nil || old.UID != next.UID
 	if recreated {
-		p.policyState = policyState{}
+		p.startOver()
 	} else if newer(old.ResourceVersion, next.ResourceVersion) {
 		p.uncertain = true
 	}
@@ -103,11 +101,11 @@ func (x *Index) putPolicy(next *policies.Stored, precedence precedence) {
 	switch {
 	case recreated || old.Generation != next.Generation || old.Invalid != nil || next.Invalid != nil:
 		p.layout = nil
-		x.invalidatePlacement(p)
+		x.invalidatePlacement(p, Everything)
 	case rosterChanged:
-		x.invalidatePlacement(p)
+		x.invalidatePlacement(p, StatusChanged|RosterChanged)
 	default:
-		x.onChange(p.key)
+		x.onChange(p.key, StatusChanged)
 	}
 	if was, is := defaultFor(old), defaultFor(next); was != is {
 		x.relinkFamily(p.ns, was)
@@ -115,10 +113,26 @@ func (x *Index) putPolicy(next *policies.Stored, precedence precedence) {
 	}
 }
 
+// startOver forgets a policy object, but not who has served or founded under
+// it. A member that is down when its policy is made again may have no claim to tell.
+func (p *policy) startOver() {
+	for _, entry := range p.roster {
+		if entry.History == v1alpha1.HistoryServed {
+			p.served[entry.Name] = entry
+		}
+	}
+	if p.stored != nil {
+		p.formerFounder = cmp.Or(p.stored.Status.Founder, p.formerFounder)
+	}
+	p.policyState = policyState{}
+}
+
 // setStored reports whether the new version changes the roster that plans start from.
 func (p *policy) setStored(next *policies.Stored) (rosterChanged bool) {
 	old, oldEntries := p.stored, p.storedEntries
-	p.stored = next
+	if p.stored = next; next.Status.Founder != nil {
+		p.formerFounder = nil
+	}
 	if old != nil && slices.Equal(old.Status.Members, next.Status.Members) {
 		return false
 	}
@@ -161,8 +175,8 @@ func (x *Index) dropPolicy(gone *policies.Stored) {
 		return
 	}
 	family := defaultFor(p.stored)
-	p.policyState = policyState{}
-	x.invalidatePlacement(p)
+	p.startOver()
+	x.invalidatePlacement(p, Everything)
 	x.relinkFamily(p.ns, family)
 	x.prune(p.ns, p)
 }

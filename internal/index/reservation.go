@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"bulkhead.dev/bulkhead/internal/capacity"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -23,34 +24,23 @@ type Reservation struct {
 	placement.Reservation
 	Pod    *corev1.Pod
 	Policy Key
+	// Member is as it stood before it was reserved.
+	Member facts.Member
 	// Ended is closed when the place is no longer held.
 	Ended <-chan struct{}
 
-	end     chan struct{}
-	lasting bool
-	// returning is true if the member was settled before this reservation.
-	returning bool
+	end chan struct{}
 	// mayCommit is true once any attempt may have sent a Binding.
 	mayCommit bool
 	// heldUntil is set while no attempt uses the place, after a failed bind.
 	heldUntil time.Time
-	// seedPromised is true while the pod is chosen as a seed.
-	seedPromised bool
 }
 
 // Reserve takes a node for a member, or says why it no longer can. options are
 // the candidate's, and are worked out again if the policy has changed since.
-func (x *Index) Reserve(c *Candidate, options *placement.Options, room placement.Room, node string) (r *Reservation, refusal string) {
+func (x *Index) Reserve(c *Candidate, options *placement.Options, room capacity.Room, node string) (r *Reservation, refusal string) {
 	x.lock()
 	defer x.unlock()
-	r, refusal = x.reserve(c, options, room, node)
-	if refusal != "" {
-		x.wakeOnAnyChange(c)
-	}
-	return r, refusal
-}
-
-func (x *Index) reserve(c *Candidate, options *placement.Options, room placement.Room, node string) (r *Reservation, refusal string) {
 	e, p := x.entry(c.Pod), x.lookup(c.Policy)
 	if e == nil || e.policy != c.Policy.Name || e.pod.Spec.NodeName != "" || !x.plannable(p) {
 		return nil, "the pod or the policy changed while it was being placed"
@@ -59,13 +49,12 @@ func (x *Index) reserve(c *Candidate, options *placement.Options, room placement
 		if held.Node != node || held.heldUntil.IsZero() {
 			return nil, WaitUnconfirmedBind
 		}
-		held.heldUntil, e.waiting = time.Time{}, nil
+		held.heldUntil = time.Time{}
 		return held, ""
 	}
 	plan := x.dealForPlacement(p)
-	if p.revision != c.revision {
+	if p.revision != c.Revision {
 		options, refusal = plan.Options(plan.Member(c.Pod.Name), room)
-		refusal = cmp.Or(refusal, x.joinWait(p, c.Pod.Name))
 	}
 	if refusal != "" {
 		return nil, refusal
@@ -77,13 +66,11 @@ func (x *Index) reserve(c *Candidate, options *placement.Options, room placement
 	end := make(chan struct{})
 	e.reservation = &Reservation{
 		Reservation: placement.Reservation{Group: group, Node: node},
-		Pod:         c.Pod, Policy: c.Policy, Ended: end, end: end, lasting: options.Member.Lasting,
-		returning: options.Member.Settled,
+		Pod:         c.Pod, Policy: c.Policy, Ended: end, end: end, Member: options.Member.Member,
 	}
-	e.waiting = nil
 	// A reserved member is settled, even if its pod goes before the next plan.
 	p.settle(options.Member, group)
-	x.invalidatePlacement(p)
+	x.podsChanged(p)
 	// The next pod is placed by this plan. It stays stale, so all other readers get a whole one.
 	if next := plan.Reserved(c.Pod.Name, e.reservation.Reservation); next != nil {
 		p.plan, p.dealtPlan, p.planRevision = next, next, p.revision
@@ -103,11 +90,11 @@ func (x *Index) Release(r *Reservation, mayHaveBound bool) {
 	r.mayCommit = r.mayCommit || mayHaveBound
 	if r.mayCommit {
 		r.heldUntil = x.clock.Now().Add(unconfirmedPeriod)
-		x.onChange(r.Policy)
+		x.onChange(r.Policy, AttemptFailed)
 		return
 	}
 	e.endReservation()
-	x.invalidatePlacement(x.lookup(r.Policy))
+	x.podsChanged(x.lookup(r.Policy))
 }
 
 // holder returns the pod that still has the reservation, or nil.
@@ -122,6 +109,16 @@ func (e *podEntry) endReservation() {
 	if e.reservation != nil {
 		close(e.reservation.end)
 		e.reservation = nil
+	}
+}
+
+// HasEnded reports whether the place is no longer held.
+func (r *Reservation) HasEnded() bool {
+	select {
+	case <-r.Ended:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -254,6 +251,6 @@ func (x *Index) ReleaseUnconfirmed(bind UnconfirmedBind) {
 	r := bind.reservation
 	if e := x.holder(r); e != nil && e.pod.Spec.NodeName == "" && r.heldUntil.Equal(bind.heldUntil) {
 		e.endReservation()
-		x.invalidatePlacement(x.lookup(r.Policy))
+		x.podsChanged(x.lookup(r.Policy))
 	}
 }

@@ -3,10 +3,6 @@ package index
 import (
 	"strconv"
 	"testing"
-
-	corev1 "k8s.io/api/core/v1"
-
-	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 func TestReserveChecksAgainAfterAChange(t *testing.T) {
@@ -73,7 +69,7 @@ func TestARecreatedPodInheritsNoReservation(t *testing.T) {
 	f.Release(stale, false)
 	f.putPod(old, ifNewer)
 
-	if m := f.View(f.key).Plan.Member("x"); m.Node != "n2" || m.Group != "a" {
+	if m := f.Snapshot(f.key).Plan.Member("x"); m.Node != "n2" || m.Group != "a" {
 		t.Errorf("x is on %q in %q, want n2 in a", m.Node, m.Group)
 	}
 }
@@ -98,36 +94,5 @@ func TestARelistDoesNotUndoABindThatAReadHasShown(t *testing.T) {
 	f.putPod(x, precedenceOfUpdate(x, x))
 	if f.refusal(y, "n1") == "" {
 		t.Error("another group may take the node")
-	}
-}
-
-func TestABacklogIsPlacedWithoutAPlanForEachPod(t *testing.T) {
-	f := newFixture(t)
-	seed := f.Bound(f.Pod("seed"), "n1", "a")
-	seed.Labels[v1alpha1.LabelSeed] = "true"
-	f.putPod(seed, ifNewer)
-	f.putPolicy(f.Policy(`{"groups": [{"name": "a"}], "seeds": {"mode": "AtBind", "perGroup": 1, "unreadySeconds": 60}}`,
-		`{"seedSlots": [{"name": "seed", "uid": "`+string(seed.UID)+`"}]}`), ifNewer)
-	setReady := func(status corev1.ConditionStatus) {
-		f.putPod(f.Edited(seed, func(pod *corev1.Pod) {
-			pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: status}}
-		}), ifNewer)
-	}
-	setReady(corev1.ConditionTrue)
-	pods := []*corev1.Pod{f.addPod("w"), f.addPod("x"), f.addPod("y"), f.addPod("z")}
-	for _, pod := range pods[:3] {
-		if answer, err := f.AskForSeed(f.mustReserve(pod, "n1")); err != nil || answer.Mark != nil {
-			t.Fatalf("%s got %+v and %v beside a healthy seed", pod.Name, answer.Mark, err)
-		}
-		f.putPod(f.Bound(pod, "n1", "a"), ifNewer)
-	}
-	if n := f.Recomputations(); n != 1 {
-		t.Errorf("three pods took %d plans", n)
-	}
-
-	// No plan has seen this.
-	setReady(corev1.ConditionFalse)
-	if answer, err := f.AskForSeed(f.mustReserve(pods[3], "n1")); err != nil || answer.Step == nil {
-		t.Errorf("a seed that has long been unready was taken to fill its group, with error %v", err)
 	}
 }

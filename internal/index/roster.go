@@ -1,17 +1,15 @@
 package index
 
 import (
+	"maps"
 	"slices"
-	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
-
-// forgetAfter is how long an entry outlives its pod and claims, so that a
-// member whose disk is being replaced comes back to its group.
-const forgetAfter = 5 * time.Minute
 
 // hasStored reports whether the stored roster is known to have the member in the group.
 func (p *policy) hasStored(name, group string) bool {
@@ -23,7 +21,7 @@ func (p *policy) hasStored(name, group string) bool {
 // and this leader. An unsettled entry does only while a StatefulSet wants it.
 func (p *policy) hasRecorded(r *Reservation) bool {
 	if !p.hasStored(r.Pod.Name, r.Group) {
-		return !r.lasting
+		return !r.Member.Lasting
 	}
 	entry := p.storedEntries[r.Pod.Name]
 	_, stateful := facts.Workload(entry.Workload).StatefulSet()
@@ -45,38 +43,19 @@ func (p *policy) settle(m *placement.Member, group string) {
 	}
 }
 
-// ExpireEntries drops the entries whose pod and claims have been gone for some
-// minutes. It returns how long to wait for the next one, or 0.
-func (x *Index) ExpireEntries(key Key) (next time.Duration) {
+// Forget drops those of some members' entries that nothing else remembers. The next write stores that.
+func (x *Index) Forget(key Key, members sets.Set[string]) {
 	x.lock()
 	defer x.unlock()
 	p := x.lookup(key)
 	if !x.plannable(p) {
-		return 0
+		return
 	}
-	now, goneSince, expired := x.clock.Now(), map[string]time.Time{}, map[string]bool{}
-	for _, m := range x.deal(p).Members {
-		if !m.Gone() {
-			continue
-		}
-		since, known := p.goneSince[m.Name]
-		if !known {
-			since = now
-		}
-		left := forgetAfter - now.Sub(since)
-		if left <= 0 {
-			expired[m.Name] = true
-			continue
-		}
-		goneSince[m.Name] = since
-		if next == 0 || left < next {
-			next = left
-		}
+	plan := x.deal(p)
+	forgotten := func(name string) bool {
+		return members.Has(name) && plan.Member(name) != nil && plan.Member(name).Forgettable()
 	}
-	p.goneSince = goneSince
-	if len(expired) > 0 {
-		p.roster = slices.DeleteFunc(slices.Clone(p.roster), func(entry v1alpha1.Member) bool { return expired[entry.Name] })
-		x.invalidatePlacement(p)
-	}
-	return next
+	p.roster = slices.DeleteFunc(slices.Clone(p.roster), func(entry v1alpha1.Member) bool { return forgotten(entry.Name) })
+	maps.DeleteFunc(p.served, func(name string, _ v1alpha1.Member) bool { return forgotten(name) })
+	x.invalidatePlacement(p, RosterChanged)
 }

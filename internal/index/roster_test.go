@@ -4,34 +4,9 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
-
-func TestAnEntryOutlivesItsPodByMinutes(t *testing.T) {
-	f := newFixture(t)
-	pod := f.addPod("x")
-	f.mustReserve(pod, "n1")
-	f.dropPod(pod)
-	if next := f.ExpireEntries(f.key); next != forgetAfter {
-		t.Fatalf("next expiry in %v, want %v", next, forgetAfter)
-	}
-
-	// A return starts the clock again.
-	f.advance(forgetAfter - time.Second)
-	pod = f.addPod("x")
-	f.ExpireEntries(f.key)
-	f.dropPod(pod)
-	f.ExpireEntries(f.key)
-	f.advance(forgetAfter - time.Second)
-	f.ExpireEntries(f.key)
-	f.wantRoster("x=a")
-
-	f.advance(time.Second)
-	f.ExpireEntries(f.key)
-	f.wantRoster()
-}
 
 func TestAnUnreadableStatusIsCaughtUpWithAndNeverReplaced(t *testing.T) {
 	f := newFixture(t)
@@ -59,7 +34,7 @@ func TestARosterOfStrangersGivesWayToRealMembers(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if n, m := len(draft.Status.Members), draft.View.Plan.Member("x"); n > v1alpha1.MaxLastingMembers || m.Recorded != "a" {
+	if n, m := len(draft.Status.Members), draft.Plan.Member("x"); n > v1alpha1.MaxLastingMembers || m.Recorded != "a" {
 		t.Errorf("the draft has %d entries, and x in %q", n, m.Recorded)
 	}
 }
@@ -81,7 +56,7 @@ func TestARestoreOfEtcdBringsLowerVersionsBack(t *testing.T) {
 	}
 	f.putPolicy(backedUp, precedenceOfUpdate(lost, backedUp))
 	draft, err := f.DraftEntry(r)
-	if recorded() || err != nil || draft == nil || draft.Base.ResourceVersion != backedUp.ResourceVersion {
+	if recorded() || err != nil || draft == nil || draft.Policy.ResourceVersion != backedUp.ResourceVersion {
 		t.Fatalf("after the relist, recorded is %t, and the draft is %v with error %v", recorded(), draft, err)
 	}
 	f.wantRoster("x=a")

@@ -6,37 +6,26 @@ import (
 	"bulkhead.dev/bulkhead/internal/facts"
 )
 
-// setEntry is one generation of a StatefulSet.
-type setEntry struct {
-	set    *appsv1.StatefulSet
-	cached *facts.StatefulSet
-}
-
-func (e *setEntry) facts() *facts.StatefulSet {
-	if e.cached == nil {
-		e.cached = facts.StatefulSetOf(e.set)
-	}
-	return e.cached
-}
-
+// putSet ignores the counts in a set's status, which change with every pod.
 func (x *Index) putSet(set *appsv1.StatefulSet) {
-	e := x.ensureNamespace(set.Namespace).sets[set.Name]
-	// The revision tells the health of a policy which pods were made from this template.
-	if e != nil && e.set.UID == set.UID && e.set.Generation == set.Generation && e.set.Status.UpdateRevision == set.Status.UpdateRevision &&
-		e.set.DeletionTimestamp.Equal(set.DeletionTimestamp) {
-		x.setStatusChanged(e, set)
-		return
+	old := x.ensureNamespace(set.Namespace).sets[set.Name]
+	if old == nil || !sameSet(old.StatefulSet, set) {
+		x.replaceSet(set, facts.StatefulSetAfter(old, set))
 	}
-	x.replaceSet(set, &setEntry{set: set})
+}
+
+func sameSet(a, b *appsv1.StatefulSet) bool {
+	return a.UID == b.UID && a.Generation == b.Generation && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
+		a.Status.ObservedGeneration == b.Status.ObservedGeneration && a.Status.UpdateRevision == b.Status.UpdateRevision
 }
 
 func (x *Index) dropSet(set *appsv1.StatefulSet) { x.replaceSet(set, nil) }
 
-func (x *Index) replaceSet(set *appsv1.StatefulSet, next *setEntry) {
+func (x *Index) replaceSet(set *appsv1.StatefulSet, next *facts.StatefulSet) {
 	ns := x.ensureNamespace(set.Namespace)
 	var left *policy
 	if old := ns.sets[set.Name]; old != nil {
-		left = ns.policies[policyLabel(old.set.Spec.Template.Labels)]
+		left = ns.policies[old.Policy]
 	}
 	delete(ns.sets, set.Name)
 	if left != nil {
@@ -44,14 +33,14 @@ func (x *Index) replaceSet(set *appsv1.StatefulSet, next *setEntry) {
 	}
 	if next != nil {
 		ns.sets[set.Name] = next
-		if name := policyLabel(set.Spec.Template.Labels); name != "" {
-			ns.ensurePolicy(name).sets[set.Name] = next
+		if next.Policy != "" {
+			ns.ensurePolicy(next.Policy).sets[set.Name] = next
 		}
 	}
 	family := facts.StatefulSetWorkload(set.Name)
 	for _, p := range ns.policies {
 		if p == left || p.families[family] || p.sets[set.Name] != nil {
-			x.invalidatePlacement(p)
+			x.invalidatePlacement(p, SetsChanged)
 		}
 	}
 	x.prune(ns, left)

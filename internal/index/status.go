@@ -2,9 +2,6 @@ package index
 
 import (
 	"fmt"
-	"slices"
-
-	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
@@ -16,12 +13,11 @@ import (
 //
 // The Draft methods return nil if there is nothing to write.
 type StatusDraft struct {
-	View *View
-	// Base is the version that the write must find.
-	Base *policies.Stored
-	// Status is Base's with the current roster. Replace its slices, and do not alter them.
+	// Snapshot has the version of the policy that the write must find.
+	*Snapshot
+	// Status is the policy's with the current roster. Replace its slices, and do not alter them.
 	Status v1alpha1.IsolationPolicyStatus
-	// Uncertain is true if the API server may not have Base, so that only a
+	// Uncertain is true if the API server may not have that version, so that only a
 	// write can show what is stored.
 	Uncertain bool
 }
@@ -67,31 +63,6 @@ func (x *Index) DraftGroups(key Key, members []*placement.Member) (*StatusDraft,
 	return x.draft(p)
 }
 
-// DraftSeeds drafts a status with a step's slots and founder. It fails if the
-// spec, slots or founder are no longer those that the step was decided on.
-func (x *Index) DraftSeeds(step *SeedStep) (*StatusDraft, error) {
-	x.lock()
-	defer x.unlock()
-	base := step.Policy
-	p := x.lookupSame(base)
-	if p == nil || p.stored.Generation != base.Generation || !hasSeeds(p.stored, base.Status.SeedSlots, base.Status.Founder) {
-		return nil, ErrStale
-	}
-	if !p.uncertain && !step.ChangesStatus() {
-		return nil, nil
-	}
-	draft, err := x.draft(p)
-	if err != nil {
-		return nil, err
-	}
-	draft.Status.SeedSlots, draft.Status.Founder = step.Slots, step.Founder
-	return draft, nil
-}
-
-func hasSeeds(stored *policies.Stored, slots []v1alpha1.SeedSlot, founder *v1alpha1.Founder) bool {
-	return slices.Equal(stored.Status.SeedSlots, slots) && ptr.Equal(stored.Status.Founder, founder)
-}
-
 func (x *Index) draft(p *policy) (*StatusDraft, error) {
 	if p == nil || p.stored == nil || x.standingBy {
 		return nil, ErrStale
@@ -99,12 +70,10 @@ func (x *Index) draft(p *policy) (*StatusDraft, error) {
 	if p.stored.StatusUnreadable {
 		return nil, fmt.Errorf("the status of policy %q cannot be read: %w", p.key.Name, p.stored.Invalid)
 	}
-	draft := &StatusDraft{Base: p.stored, Status: p.stored.Status, Uncertain: p.uncertain}
-	if x.plannable(p) {
-		x.deal(p)
+	draft := &StatusDraft{Snapshot: x.snapshot(p, x.deal), Status: p.stored.Status, Uncertain: p.uncertain}
+	if draft.Planned() {
 		draft.Status.Members = p.roster
 	}
-	draft.View = x.view(p)
 	return draft, nil
 }
 
@@ -113,7 +82,7 @@ func (x *Index) StatusWritten(draft *StatusDraft, response *policies.Stored) {
 	x.lock()
 	defer x.unlock()
 	if p := x.lookupSame(response); p != nil {
-		x.putPolicy(response, precedenceOfRead(draft.Base, p.stored))
+		x.putPolicy(response, precedenceOfRead(draft.Policy, p.stored))
 		p.uncertain = false
 	}
 }
@@ -122,7 +91,7 @@ func (x *Index) StatusWritten(draft *StatusDraft, response *policies.Stored) {
 func (x *Index) StatusWriteFailed(draft *StatusDraft) {
 	x.lock()
 	defer x.unlock()
-	if p := x.lookupSame(draft.Base); p != nil {
+	if p := x.lookupSame(draft.Policy); p != nil {
 		p.uncertain = true
 	}
 }

@@ -10,9 +10,17 @@ import (
 )
 
 func (x *Index) putClaim(claim *corev1.PersistentVolumeClaim, precedence precedence) {
-	if old := x.ensureNamespace(claim.Namespace).claims[claim.Name]; old == nil || precedence.replaces(claim, old) {
-		x.replaceClaim(claim, facts.ClaimOf(claim))
+	old := x.ensureNamespace(claim.Namespace).claims[claim.Name]
+	if old != nil && !precedence.replaces(claim, old) {
+		return
 	}
+	next := facts.ClaimOf(claim)
+	if old != nil && old.UID == claim.UID {
+		if next.SeenReady = old.SeenReady; recorded(next) {
+			next.SeenReady = facts.Readiness{}
+		}
+	}
+	x.replaceClaim(claim, next)
 }
 
 func (x *Index) dropClaim(claim *corev1.PersistentVolumeClaim) { x.replaceClaim(claim, nil) }
@@ -27,7 +35,7 @@ func (x *Index) replaceClaim(claim *corev1.PersistentVolumeClaim, next *facts.Cl
 	}
 	if left != nil {
 		delete(left.recorded, claim.Name)
-		x.invalidatePlacement(left)
+		x.invalidatePlacement(left, StorageChanged)
 	}
 	if next != nil {
 		ns.claims[claim.Name] = next
@@ -61,26 +69,24 @@ func (x *Index) claimChanged(claim types.NamespacedName) {
 			p.claimNames = p.plan.ClaimNames()
 		}
 		if p.claimNames[claim.Name] || p.recorded[claim.Name] != nil {
-			x.invalidatePlacement(p)
+			x.invalidatePlacement(p, StorageChanged)
 		}
 	}
 }
 
 func (x *Index) putVolume(volume *corev1.PersistentVolume) {
-	link := x.links.byVolume[volume.Name]
+	next := facts.VolumeAfter(x.volumes[volume.Name], volume)
 	x.dropVolume(volume)
-	x.links.add(volume, link)
-	facts := facts.VolumeOf(volume)
-	x.volumes[volume.Name] = facts
-	if facts.Free() {
-		x.supply.freeVolumes[volume.Name] = facts
-		x.supplyChanged(facts.Class)
+	x.volumes[volume.Name] = next
+	if next.Free() {
+		x.supply.freeVolumes[volume.Name] = next
+		x.supplyChanged(next.Class)
 	}
-	if facts.PromisedTo.Name != "" {
-		x.promised[facts.PromisedTo] = facts
+	if next.PromisedTo.Name != "" {
+		x.promised[next.PromisedTo] = next
 	}
-	if facts.Claim != "" {
-		x.prebound[facts.Claim] = facts
+	if next.Claim != "" {
+		x.prebound[next.Claim] = next
 	}
 	if ref := volume.Spec.ClaimRef; ref != nil {
 		x.claimRefs[volume.Name] = types.NamespacedName{Namespace: ref.Namespace, Name: ref.Name}
@@ -96,6 +102,11 @@ func (x *Index) dropVolume(volume *corev1.PersistentVolume) {
 	}
 	if old := x.volumes[volume.Name]; old != nil && x.promised[old.PromisedTo] == old {
 		delete(x.promised, old.PromisedTo)
+		for _, other := range x.volumes {
+			if other != old && other.PromisedTo == old.PromisedTo {
+				x.promised[old.PromisedTo] = other
+			}
+		}
 	}
 	if old := x.supply.freeVolumes[volume.Name]; old != nil {
 		delete(x.supply.freeVolumes, volume.Name)
@@ -107,5 +118,4 @@ func (x *Index) dropVolume(volume *corev1.PersistentVolume) {
 	}
 	delete(x.volumes, volume.Name)
 	delete(x.claimRefs, volume.Name)
-	x.links.remove(volume.Name)
 }

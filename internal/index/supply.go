@@ -80,7 +80,7 @@ func (x *Index) storageChanged(concerns func(*placement.Plan) bool) {
 	for _, ns := range x.namespaces {
 		for _, p := range ns.policies {
 			if p.plan != nil && concerns(p.plan) {
-				x.invalidatePlacement(p)
+				x.invalidatePlacement(p, StorageChanged)
 			}
 		}
 	}

@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 
-	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -87,62 +86,4 @@ func (x *Index) HasSeen(resource schema.GroupVersionResource, versions []string)
 	seen := x.seen[resource]
 	x.unlock()
 	return !slices.ContainsFunc(versions, func(version string) bool { return newer(version, seen) })
-}
-
-// Objects is what a list of each kind returned.
-type Objects struct {
-	Policies     []*policies.Stored
-	Nodes        []corev1.Node
-	Volumes      []corev1.PersistentVolume
-	StatefulSets []appsv1.StatefulSet
-	Pods         []corev1.Pod
-	Claims       []corev1.PersistentVolumeClaim
-	// Without Classes, every node is taken to have disks to give. Leave Drivers
-	// out if Capacities could not be listed, or their classes will seem full.
-	Classes    []storagev1.StorageClass
-	Drivers    []storagev1.CSIDriver
-	Capacities []storagev1.CSIStorageCapacity
-}
-
-// Load fills the index without informers. The objects must not change afterwards.
-func (x *Index) Load(objects Objects) {
-	x.lock()
-	defer x.unlock()
-	for _, policy := range objects.Policies {
-		x.putPolicy(policy, overriding)
-	}
-	for i := range objects.Nodes {
-		x.putNode(&objects.Nodes[i])
-	}
-	for i := range objects.Volumes {
-		x.putVolume(&objects.Volumes[i])
-	}
-	for i := range objects.Classes {
-		x.putClass(&objects.Classes[i])
-	}
-	for i := range objects.Drivers {
-		x.putDriver(&objects.Drivers[i])
-	}
-	for i := range objects.Capacities {
-		x.putCapacity(&objects.Capacities[i])
-	}
-	for i := range objects.StatefulSets {
-		x.replaceSet(&objects.StatefulSets[i], &setEntry{set: &objects.StatefulSets[i]})
-	}
-	for i := range objects.Claims {
-		x.putClaim(&objects.Claims[i], overriding)
-	}
-	for i := range objects.Pods {
-		if pod := &objects.Pods[i]; !Finished(pod) {
-			x.putPod(pod, overriding)
-		}
-	}
-}
-
-// Unfinished is the field selector of the pods that are not Finished.
-const Unfinished = "status.phase!=Succeeded,status.phase!=Failed"
-
-// Finished is true for the pods that the scheduler's informer shows as deleted.
-func Finished(pod *corev1.Pod) bool {
-	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }

@@ -113,25 +113,13 @@ func (c *client) statefulSetNames(ctx context.Context) ([]string, error) {
 	return names(list.Items), nil
 }
 
-type object[T any] interface {
+func names[T any, P interface {
 	*T
-	metav1.Object
-}
-
-func names[T any, P object[T]](items []T) []string {
+	GetName() string
+}](items []T) []string {
 	found := make([]string, len(items))
 	for i := range items {
 		found[i] = P(&items[i]).GetName()
 	}
 	return found
-}
-
-// named returns the item with that name, or nil.
-func named[T any, P object[T]](items []T, name string) P {
-	for i := range items {
-		if item := P(&items[i]); item.GetName() == name {
-			return item
-		}
-	}
-	return nil
 }

@@ -74,6 +74,12 @@ func newRoot() *cobra.Command {
 	return root
 }
 
+// newParent returns a command that only holds others. By default, a misspelt
+// subcommand would print help and succeed.
+func newParent(use, short, hint string) *cobra.Command {
+	return &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return errors.New(hint) }}
+}
+
 // complete offers the names that list returns, for a flag or a sole argument.
 func complete(flags *genericclioptions.ConfigFlags, list func(*client, context.Context) ([]string, error)) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {

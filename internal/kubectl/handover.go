@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -26,7 +27,7 @@ type handOver struct {
 	allowKept bool
 
 	// seeds is what was last read, by namespace/name, or nil.
-	seeds map[string]prospect
+	seeds map[string]forecast.Prospect
 }
 
 // await prints each change in the seeds, until those that can hand over have.
@@ -44,11 +45,11 @@ func (h *handOver) await(ctx context.Context, timeout time.Duration) error {
 	kept := map[string]int{}
 	for _, name := range slices.Sorted(maps.Keys(h.seeds)) {
 		seed := h.seeds[name]
-		kept[seed.node]++
-		if h.allowKept && !seed.covered {
+		kept[seed.Node]++
+		if h.allowKept && !seed.Covered {
 			fmt.Fprintf(h.out, "%s is needed: its policy has no Ready seed on a node that is in service\n", name)
 		}
-		if !h.allowKept || !seed.covered {
+		if !h.allowKept || !seed.Covered {
 			refusal = exitNoSuccessor
 		}
 	}
@@ -74,24 +75,24 @@ func (h *handOver) follow(ctx context.Context) (done bool, err error) {
 	}
 	done = true
 	for _, name := range slices.Sorted(maps.Keys(now)) {
-		if now[name].text != h.seeds[name].text {
-			fmt.Fprintln(h.out, name, safe(now[name].text))
+		if now[name].Text != h.seeds[name].Text {
+			fmt.Fprintln(h.out, name, safe(now[name].Text))
 		}
-		done = done && now[name].stays
+		done = done && now[name].Stays
 	}
 	h.seeds = now
 	return done, nil
 }
 
 // seedsOn returns the prospects of some nodes' seeds, by namespace/name.
-func (c *client) seedsOn(ctx context.Context, names sets.Set[string]) (map[string]prospect, error) {
+func (c *client) seedsOn(ctx context.Context, names sets.Set[string]) (map[string]forecast.Prospect, error) {
 	pods, err := c.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{
 		LabelSelector: v1alpha1.LabelPolicy + "," + v1alpha1.LabelSeed + "=true",
 	})
 	if err != nil {
 		return nil, err
 	}
-	namespaces, seeds := sets.New[string](), map[string]prospect{}
+	namespaces, seeds := sets.New[string](), map[string]forecast.Prospect{}
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; names.Has(pod.Spec.NodeName) {
 			namespaces.Insert(pod.Namespace)
@@ -105,16 +106,16 @@ func (c *client) seedsOn(ctx context.Context, names sets.Set[string]) (map[strin
 		return nil, err
 	}
 	for namespace := range namespaces {
-		s, err := c.readSuccession(ctx, namespace, nodes.Items)
+		prospects, err := c.prospectsIn(ctx, namespace, nodes.Items, names)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(seeds, s.prospectsOn(names))
+		maps.Copy(seeds, prospects)
 	}
 	return seeds, nil
 }
 
-func (c *client) readSuccession(ctx context.Context, namespace string, nodes []corev1.Node) (*succession, error) {
+func (c *client) prospectsIn(ctx context.Context, namespace string, nodes []corev1.Node, on sets.Set[string]) (map[string]forecast.Prospect, error) {
 	stored, err := c.listPolicies(ctx, namespace)
 	if err != nil {
 		return nil, err
@@ -123,15 +124,12 @@ func (c *client) readSuccession(ctx context.Context, namespace string, nodes []c
 	if err != nil {
 		return nil, err
 	}
-	s := &succession{world: world{Policies: stored, Nodes: nodes, Pods: pods.Items}}
+	w := &forecast.World{Policies: stored, Nodes: nodes, Pods: pods.Items}
 	claims, err := c.CoreV1().PersistentVolumeClaims(namespace).List(ctx, metav1.ListOptions{})
-	switch {
-	case apierrors.IsForbidden(err):
-		s.claimsHidden = true
-	case err != nil:
+	if err == nil {
+		w.Claims = claims.Items
+	} else if !apierrors.IsForbidden(err) {
 		return nil, err
-	default:
-		s.Claims = claims.Items
 	}
-	return s, nil
+	return w.Prospects(on, apierrors.IsForbidden(err)), nil
 }

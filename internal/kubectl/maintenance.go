@@ -62,15 +62,8 @@ A group of one has none, so add --allow-kept-seeds to go on in spite of that.`,
 		ValidArgsFunction: m.completeArgs,
 		RunE:              m.end,
 	}
-	cmd := &cobra.Command{
-		Use:   "maintenance begin|end",
-		Short: "Put nodes in maintenance, or take them out",
-		// Without these, a misspelt subcommand would print help and succeed.
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("use `maintenance begin NODE` or `maintenance end NODE`")
-		},
-	}
+	cmd := newParent("maintenance begin|end", "Put nodes in maintenance, or take them out",
+		"use `maintenance begin NODE` or `maintenance end NODE`")
 	cmd.PersistentFlags().StringToStringVar(&m.pre, preFlag, map[string]string{v1alpha1.LabelMaintenance: "true"},
 		"The labels that begin sets; policies must list any other in maintenanceLabels")
 	cmd.PersistentFlags().StringToStringVar(&m.post, postFlag, map[string]string{v1alpha1.LabelMaintenance: "false"},

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/internal/validation"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -75,9 +76,9 @@ func (p *planCommand) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	switch {
-	case slices.ContainsFunc(reports, func(r *planReport) bool { return r.count(outcomeStranded) > 0 }):
+	case slices.ContainsFunc(reports, func(r *planReport) bool { return r.count(forecast.Stranded) > 0 }):
 		return exitStranded
-	case slices.ContainsFunc(reports, func(r *planReport) bool { return r.count(outcomeWaits) > 0 }):
+	case slices.ContainsFunc(reports, func(r *planReport) bool { return r.count(forecast.Waits) > 0 }):
 		return exitWaiting
 	}
 	return nil
@@ -97,9 +98,9 @@ func (p *planCommand) plan(ctx context.Context, c *client, proposals []*proposal
 		if err != nil {
 			return nil, err
 		}
-		w.apply(proposal.sets)
+		w.Apply(proposal.sets)
 		for name := range proposal.policies {
-			if err := w.adopt(p.adopt, name); err != nil {
+			if err := w.Adopt(p.adopt, name); err != nil {
 				return nil, err
 			}
 		}
@@ -109,8 +110,7 @@ func (p *planCommand) plan(ctx context.Context, c *client, proposals []*proposal
 				return nil, fmt.Errorf("policy %s/%s: %w", proposal.namespace, name, err)
 			}
 			policy.Namespace = proposal.namespace
-			r := &rehearsal{world: w, schedulers: schedulers, adopting: p.adopt}
-			reports = append(reports, r.run(policy))
+			reports = append(reports, (*planReport)(w.Rehearse(policy, schedulers, p.adopt)))
 		}
 	}
 	return reports, nil

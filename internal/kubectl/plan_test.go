@@ -5,25 +5,28 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/internal/forecast"
+	"bulkhead.dev/bulkhead/test/sketch"
 )
 
 func TestPlanText(t *testing.T) {
-	sets := func(replicas int32) []appsv1.StatefulSet { return []appsv1.StatefulSet{setDB(replicas)} }
-	tainted := nodes("a1")
+	sets := func(replicas int32) []appsv1.StatefulSet { return []appsv1.StatefulSet{sketch.Set(replicas)} }
+	tainted := sketch.Nodes("a1")
 	tainted[0].Spec.Taints = []corev1.Taint{{Key: "dedicated", Effect: corev1.TaintEffectNoSchedule}}
 	plain := sets(1)
 	plain[0].Spec.Template.Labels = nil
-	prebound := (&world{Nodes: nodes("a1", "b1"), StatefulSets: sets(1)}).withDisks("b")
+	prebound := withDisks(&forecast.World{Nodes: sketch.Nodes("a1", "b1"), StatefulSets: sets(1)}, "b")
 	prebound.Claims[0].UID, prebound.Claims[0].Spec.VolumeName = "claim", ""
 	prebound.Volumes[0].Spec.ClaimRef = &corev1.ObjectReference{Namespace: "ns", Name: "data-db-0", UID: "claim"}
 	for _, tc := range []struct {
 		name, policy string
-		world        *world
+		world        *forecast.World
 		want         string
 	}{{
 		name:   "a new set is dealt, and the member past the caps waits",
 		policy: "spec: {groups: [{name: r1, numInstances: 1, zones: [a]}, {name: r2, numInstances: 1, zones: [b]}]}",
-		world:  &world{Nodes: nodes("a1", "b1", "b2"), StatefulSets: sets(3)},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1", "b1", "b2"), StatefulSets: sets(3)},
 		want: `
 ns/db: 1 of 3 members would wait
 Groups: r1 (1 node), r2 (2 nodes)
@@ -43,7 +46,7 @@ Survival:
 	}, {
 		name:   "members that are placed hold their hosts against the next",
 		policy: "spec: {groups: [{name: r1}, {name: r2}]}",
-		world:  &world{Nodes: nodes("a1"), StatefulSets: sets(2)},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1"), StatefulSets: sets(2)},
 		want: `
 ns/db: 1 of 2 members would wait
 Groups: r1 (1 node), r2 (1 node)
@@ -62,9 +65,9 @@ Survival:
 	}, {
 		name:   "a group that is pointed away from a running member's disk strands it",
 		policy: "spec: {groups: [{name: r1, zones: [a]}, {name: r2, zones: [c]}]}",
-		world: (&world{
-			Nodes: nodes("a1", "b1", "c1"), StatefulSets: sets(2), Pods: []corev1.Pod{pod(0, running("a1", "r1")), pod(1, running("b1", "r2"))},
-		}).withDisks("a", "b"),
+		world: withDisks(&forecast.World{
+			Nodes: sketch.Nodes("a1", "b1", "c1"), StatefulSets: sets(2), Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "r1")), sketch.Pod(1, sketch.Running("b1", "r2"))},
+		}, "a", "b"),
 		want: `
 ns/db: 1 of 2 members would be stranded, and 0 would wait
 Groups: r1 (1 node), r2 (1 node)
@@ -83,7 +86,7 @@ Survival:
 	}, {
 		name:   "so does one that has no node for the replacement of a Deployment's pod",
 		policy: "spec: {groups: [{name: r1, zones: [a]}, {name: r2, zones: [x]}]}",
-		world:  &world{Nodes: nodes("a1", "b1"), Pods: []corev1.Pod{pod(0, running("a1", "r1"), deployed), pod(1, running("b1", "r2"), deployed)}},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1", "b1"), Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "r1"), sketch.Deployed), sketch.Pod(1, sketch.Running("b1", "r2"), sketch.Deployed)}},
 		want: `
 ns/db: 1 of 2 members would be stranded, and 0 would wait
 Groups: r1 (1 node), r2 (0 nodes)
@@ -105,9 +108,9 @@ Warnings:
 	}, {
 		name:   "pods and disks that fit several groups deserve assignments",
 		policy: "spec: {groups: [{name: r1}, {name: r2}]}",
-		world: (&world{
-			Nodes: nodes("a1", "a2"), StatefulSets: sets(2), Pods: []corev1.Pod{pod(0, running("a1", ""), unlabelled)},
-		}).withDisks("a", "a"),
+		world: withDisks(&forecast.World{
+			Nodes: sketch.Nodes("a1", "a2"), StatefulSets: sets(2), Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", ""), sketch.Unlabelled)},
+		}, "a", "a"),
 		want: `
 ns/db: every member would have a place (2 members)
 Groups: r1 (2 nodes), r2 (2 nodes)
@@ -127,7 +130,7 @@ Survival:
 	}, {
 		name:   "an assignment moves a member, and a scale-down drops one",
 		policy: "spec: {assignments: {db-0: b}}",
-		world:  &world{Nodes: nodes("a1", "b1"), StatefulSets: sets(1), Pods: []corev1.Pod{pod(0, running("a1", "a")), pod(1, running("b1", "b"))}},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1", "b1"), StatefulSets: sets(1), Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "a")), sketch.Pod(1, sketch.Running("b1", "b"))}},
 		want: `
 ns/db: every member would have a place (1 member)
 Groups: a (1 node), b (1 node)
@@ -137,9 +140,33 @@ db-0    b      a1       Moves from a
 db-1    b      b1       Unwanted
 `,
 	}, {
+		name:   "an uneven set is told its moves",
+		policy: "{}",
+		world: withDisks(&forecast.World{
+			Nodes: sketch.Nodes("a1", "a2", "b1"), StatefulSets: sets(2), Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "a")), sketch.Pod(1, sketch.Running("a2", "a"))},
+		}, "a", "a"),
+		want: `
+ns/db: every member would have a place (2 members)
+Groups: a (2 nodes), b (1 node)
+
+MEMBER  GROUP  RUNS ON  OUTCOME
+db-0    a      a1       Stays
+db-1    a      a2       Stays
+
+To make it even, put these in spec.assignments and restart the pods:
+  db-1: "b"  # from a; its volume cannot follow, so it needs a new, empty disk
+
+Survival:
+  StatefulSet/db: losing zone a would leave 0 of 2 members, 0 of 1 groups
+  StatefulSet/db: losing host a1 would leave 1 of 2 members, 1 of 1 groups
+
+Warnings:
+  not balanced: StatefulSet/db has a: 2, b: 0
+`,
+	}, {
 		name:   "a taint keeps a member waiting",
 		policy: "spec: {groups: [{name: r1}]}",
-		world:  &world{Nodes: tainted, StatefulSets: sets(1)},
+		world:  &forecast.World{Nodes: tainted, StatefulSets: sets(1)},
 		want: `
 ns/db: 1 of 1 member would wait
 Groups: r1 (1 node)
@@ -153,7 +180,7 @@ Waiting:
 	}, {
 		name:   "the policy's tolerations count",
 		policy: "spec: {nodePlacement: {tolerations: [{key: dedicated, operator: Exists}]}}",
-		world:  &world{Nodes: tainted, StatefulSets: sets(1)},
+		world:  &forecast.World{Nodes: tainted, StatefulSets: sets(1)},
 		want: `
 ns/db: every member would have a place (1 member)
 Groups: a (1 node)
@@ -178,7 +205,7 @@ db-0    r2     -        Returns
 	}, {
 		name:   "a default policy deals its StatefulSet before there is a pod",
 		policy: "metadata: {name: statefulset-db, ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}",
-		world:  &world{Nodes: nodes("a1"), StatefulSets: plain},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1"), StatefulSets: plain},
 		want: `
 ns/statefulset-db: every member would have a place (1 member)
 Groups: a (1 node)
@@ -189,7 +216,7 @@ db-0    a      -        Joins
 	}, {
 		name:   "a policy that a StatefulSet merely owns takes none of its pods",
 		policy: "metadata: {ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}",
-		world:  &world{Nodes: nodes("a1"), StatefulSets: plain, Pods: []corev1.Pod{pod(0, running("a1", ""), unlabelled)}},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1"), StatefulSets: plain, Pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", ""), sketch.Unlabelled)}},
 		want: `
 ns/db: no pod or StatefulSet names it; add one to the files, or use --adopt
 Groups: a (1 node)
@@ -197,7 +224,7 @@ Groups: a (1 node)
 	}, {
 		name:   "a mistyped zone shows before there is a member",
 		policy: "spec: {groups: [{name: r1, zones: [x]}]}",
-		world:  &world{Nodes: nodes("a1")},
+		world:  &forecast.World{Nodes: sketch.Nodes("a1")},
 		want: `
 ns/db: no pod or StatefulSet names it; add one to the files, or use --adopt
 Groups: r1 (0 nodes)
@@ -207,7 +234,7 @@ Warnings:
 `,
 	}} {
 		t.Run(tc.name, func(t *testing.T) {
-			wantOutput(t, "", []*planReport{(&rehearsal{world: tc.world}).run(policyDB(t, tc.policy))}, tc.want)
+			wantOutput(t, "", []*planReport{(*planReport)(tc.world.Rehearse(sketch.Policy(t, tc.policy), nil, nil))}, tc.want)
 		})
 	}
 }

@@ -1,29 +1,18 @@
 package kubectl
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/utils/clock"
 
-	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/internal/health"
-	"bulkhead.dev/bulkhead/internal/index"
-	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
-	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// world is the nodes and volumes of a cluster, and one of its namespaces.
-type world index.Objects
-
-func (c *client) readWorld(ctx context.Context, namespace string) (*world, error) {
+func (c *client) readWorld(ctx context.Context, namespace string) (*forecast.World, error) {
 	all := metav1.ListOptions{}
 	nodes, err := c.CoreV1().Nodes().List(ctx, all)
 	if err != nil {
@@ -42,7 +31,7 @@ func (c *client) readWorld(ctx context.Context, namespace string) (*world, error
 	if err := errors.Join(setsErr, podsErr, claimsErr, volumesErr); err != nil {
 		return nil, err
 	}
-	w := &world{
+	w := &forecast.World{
 		Policies: stored, Nodes: nodes.Items, Volumes: volumes.Items, StatefulSets: sets.Items, Pods: pods.Items, Claims: claims.Items,
 	}
 	return w, c.readDiskSupply(ctx, w)
@@ -50,7 +39,7 @@ func (c *client) readWorld(ctx context.Context, namespace string) (*world, error
 
 // schedulers returns the names that Bulkhead runs as, if any policy that the
 // user can see has been reported on.
-func (c *client) schedulers(ctx context.Context, w *world) (health.Schedulers, error) {
+func (c *client) schedulers(ctx context.Context, w *forecast.World) (health.Schedulers, error) {
 	namesIn := func(stored []*policies.Stored) health.Schedulers {
 		for _, policy := range stored {
 			if len(policy.Status.SchedulerNames) > 0 {
@@ -69,61 +58,23 @@ func (c *client) schedulers(ctx context.Context, w *world) (health.Schedulers, e
 	return namesIn(stored), unlessForbidden(err)
 }
 
-// apply adds StatefulSets, in place of the live ones of the same names.
-func (w *world) apply(sets []appsv1.StatefulSet) {
-	for _, set := range sets {
-		// No pod has this revision, so none vouches for what admission does to the template.
-		set.Status = appsv1.StatefulSetStatus{UpdateRevision: "(proposed)"}
-		if live := named(w.StatefulSets, set.Name); live != nil {
-			if was, is := &live.Spec.Template, &set.Spec.Template; was.Labels[v1alpha1.LabelPolicy] == is.Labels[v1alpha1.LabelPolicy] &&
-				cmp.Or(was.Spec.SchedulerName, corev1.DefaultSchedulerName) == cmp.Or(is.Spec.SchedulerName, corev1.DefaultSchedulerName) {
-				set.Status = live.Status
-			}
-			*live = set
-		} else {
-			w.StatefulSets = append(w.StatefulSets, set)
-		}
+// readDiskSupply adds what says where claims can get new volumes. Without the
+// right to list it, a plan takes every node to have disks to give.
+func (c *client) readDiskSupply(ctx context.Context, w *forecast.World) error {
+	storage, all := c.StorageV1(), metav1.ListOptions{}
+	classes, err := storage.StorageClasses().List(ctx, all)
+	if err != nil {
+		return unlessForbidden(err)
 	}
-}
-
-// adopt has some StatefulSets name a policy.
-func (w *world) adopt(sets []string, policy string) error {
-	for _, name := range sets {
-		set := named(w.StatefulSets, name)
-		if set == nil {
-			return fmt.Errorf("--adopt: there is no StatefulSet %q in the policy's namespace", name)
-		}
-		metav1.SetMetaDataLabel(&set.Spec.Template.ObjectMeta, v1alpha1.LabelPolicy, policy)
+	w.Classes = classes.Items
+	drivers, driversErr := storage.CSIDrivers().List(ctx, all)
+	capacities, capacitiesErr := storage.CSIStorageCapacities(metav1.NamespaceAll).List(ctx, all)
+	if apierrors.IsForbidden(driversErr) || apierrors.IsForbidden(capacitiesErr) {
+		return nil
 	}
+	if err := errors.Join(driversErr, capacitiesErr); err != nil {
+		return err
+	}
+	w.Drivers, w.Capacities = drivers.Items, capacities.Items
 	return nil
-}
-
-// load returns the scheduler's index of the world.
-func (w *world) load() *index.Index {
-	x := index.New(clock.RealClock{})
-	x.Load(index.Objects(*w))
-	return x
-}
-
-// input returns the facts that the scheduler would have if the policy were
-// stored, and the pods of its workloads had been given its label.
-func (w *world) input(policy *v1alpha1.IsolationPolicy) placement.Input {
-	joining := map[facts.Workload]bool{policies.DefaultFor(policy): true}
-	for i := range w.StatefulSets {
-		if set := &w.StatefulSets[i]; set.Spec.Template.Labels[v1alpha1.LabelPolicy] == policy.Name {
-			joining[facts.StatefulSetWorkload(set.Name)] = true
-		}
-	}
-	next := *w
-	next.Policies, next.Pods = []*policies.Stored{{IsolationPolicy: policy}}, slices.Clone(w.Pods)
-	for i := range next.Pods {
-		pod := &next.Pods[i]
-		if _, family := facts.WorkloadOf(pod); joining[family] && pod.Labels[v1alpha1.LabelPolicy] == "" {
-			pod.ObjectMeta = *pod.ObjectMeta.DeepCopy()
-			metav1.SetMetaDataLabel(&pod.ObjectMeta, v1alpha1.LabelPolicy, policy.Name)
-		}
-	}
-	// Only a policy that is missing or unreadable has no input.
-	in, _ := next.load().Input(index.Key{Namespace: policy.Namespace, Name: policy.Name})
-	return in
 }

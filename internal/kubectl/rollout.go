@@ -40,15 +40,8 @@ and 2 if it stops following before that.`
 	status.Example = "  kubectl apply -f db.yaml && kubectl bulkhead rollout status db --timeout=1h"
 	status.Flags().BoolVarP(&r.watch, "watch", "w", true, "Follow the rollout; false prints its state once")
 	status.Flags().DurationVar(&r.timeout, "timeout", 0, "How long to follow it; 0 is for ever")
-	cmd := &cobra.Command{
-		Use:   "rollout status|pause|resume POLICY",
-		Short: "Follow, pause or resume the updating of a policy's StatefulSets",
-		// Without these, a misspelt subcommand would print help and succeed.
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("use `rollout status POLICY`, `rollout pause POLICY` or `rollout resume POLICY`")
-		},
-	}
+	cmd := newParent("rollout status|pause|resume POLICY", "Follow, pause or resume the updating of a policy's StatefulSets",
+		"use `rollout status POLICY`, `rollout pause POLICY` or `rollout resume POLICY`")
 	cmd.AddCommand(status,
 		ofPolicy("pause", "Stop a policy's rollout from evicting any more pods", r.setPaused(true, "paused")),
 		ofPolicy("resume", "Let a paused rollout go on", r.setPaused(false, "resumed")))

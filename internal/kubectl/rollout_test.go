@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+
+	"bulkhead.dev/bulkhead/test/sketch"
 )
 
 func TestRolloutProgressBelievesOnlyACurrentStatus(t *testing.T) {
@@ -43,12 +45,12 @@ func TestRolloutProgressBelievesOnlyACurrentStatus(t *testing.T) {
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			set := setDB(3)
+			set := sketch.Set(3)
 			set.Spec.UpdateStrategy.Type, set.Status.UpdateRevision = appsv1.OnDeleteStatefulSetStrategyType, "v2"
 			if tc.edit != nil {
 				tc.edit(&set)
 			}
-			got := progressOf(policyDB(t, tc.policy), []appsv1.StatefulSet{set})
+			got := progressOf(sketch.Policy(t, tc.policy), []appsv1.StatefulSet{set})
 			if !strings.Contains(got.text, tc.want) || got.complete != tc.complete || got.hopeless != tc.hopeless {
 				t.Errorf("got %+v, want %q, complete=%t and hopeless=%t", got, tc.want, tc.complete, tc.hopeless)
 			}

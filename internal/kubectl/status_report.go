@@ -125,7 +125,7 @@ func (r *statusReport) judge(policy *policies.Stored, plan *placement.Plan, s *s
 	}
 	r.Problems = append(r.Problems, problemsIn(status.Conditions)...)
 	r.Healthy = len(r.Problems) == 0 && podsReady
-	r.Warnings = s.warnings(plan, status.SchedulerNames)
+	r.Warnings = s.Warnings(plan, status.SchedulerNames)
 	// Without StatefulSets, a member that has no pod would be missing from the total.
 	if !s.setsHidden || counted <= pods {
 		r.Survival = health.Survivals(plan)

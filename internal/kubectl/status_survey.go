@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
@@ -19,7 +20,7 @@ import (
 // survey is as much of the world as `status` reads. Only policies and pods are
 // sure to be in it. Of two versions of a pod, the later counts.
 type survey struct {
-	world
+	forecast.World
 	// setsHidden is true if the user may not list StatefulSets.
 	setsHidden bool
 }
@@ -81,13 +82,13 @@ func (c *client) possibleMembers(ctx context.Context, namespace string) ([]corev
 // reports reports on each policy, and on each that pods name in vain.
 func (s *survey) reports() (reports []*statusReport) {
 	// The plans serve only to say who is wanted and where they run.
-	seen := s.world
+	seen := s.World
 	seen.Nodes = s.nodesOfPods()
-	x, members := seen.load(), s.membersByPolicy()
+	x, members := seen.Index(), s.membersByPolicy()
 	for _, policy := range s.Policies {
 		key := index.Key{Namespace: policy.Namespace, Name: policy.Name}
 		r := newStatusReport(key, &policy.Status, members[key])
-		r.judge(policy, x.View(key).Plan, s)
+		r.judge(policy, x.Snapshot(key).Plan, s)
 		reports = append(reports, r)
 		delete(members, key)
 	}

@@ -4,11 +4,14 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"bulkhead.dev/bulkhead/internal/forecast"
+	"bulkhead.dev/bulkhead/test/sketch"
 )
 
 // tenantSurvey is what a user sees who may list only pods and policies.
 func tenantSurvey(t *testing.T, policy string, pods ...corev1.Pod) *survey {
-	return &survey{world: world{Policies: storedDB(t, policy), Pods: pods}, setsHidden: true}
+	return &survey{World: forecast.World{Policies: sketch.Stored(t, policy), Pods: pods}, setsHidden: true}
 }
 
 func TestStatusText(t *testing.T) {
@@ -20,8 +23,8 @@ func TestStatusText(t *testing.T) {
 		name:   "groups come in policy order, and a branch is named once",
 		policy: "status: {groups: [{name: west}, {name: east}]}",
 		pods: []corev1.Pod{
-			pod(10, running("a1", "west")), pod(1, running("c1", "east"), seed),
-			pod(2, running("a1", "west"), seed), pod(3, running("b1", "west")), pod(4, running("a2", "west")),
+			sketch.Pod(10, sketch.Running("a1", "west")), sketch.Pod(1, sketch.Running("c1", "east"), sketch.Seed),
+			sketch.Pod(2, sketch.Running("a1", "west"), sketch.Seed), sketch.Pod(3, sketch.Running("b1", "west")), sketch.Pod(4, sketch.Running("a2", "west")),
 		},
 		want: `
 ns/db is healthy: 5 of 5 pods Ready in 2 groups, 2 seeds, 0 waiting
@@ -46,8 +49,8 @@ Survival:
   - {type: Placed, status: "False", reason: MembersWaiting, message: three wait}
   - {type: Isolated, status: "True"}`,
 		pods: []corev1.Pod{
-			pod(0, running("a1", "a"), unready), pod(1, running("a1", "a"), terminating),
-			pod(2, waiting("no room"), seed), pod(3, waiting("no room preemption: not helpful")), pod(4), pod(5, running("a1", "a"), failed),
+			sketch.Pod(0, sketch.Running("a1", "a"), sketch.Unready), sketch.Pod(1, sketch.Running("a1", "a"), sketch.Terminating),
+			sketch.Pod(2, sketch.Waiting("no room"), sketch.Seed), sketch.Pod(3, sketch.Waiting("no room preemption: not helpful")), sketch.Pod(4), sketch.Pod(5, sketch.Running("a1", "a"), sketch.Failed),
 		},
 		want: `
 ns/db needs attention: 0 of 5 pods Ready in 2 groups, 0 seeds, 3 waiting, 1 absent
@@ -73,7 +76,7 @@ Survival:
 	}, {
 		name:   "a wanted member without a pod is not healthy",
 		policy: "status: {groups: [{name: a, members: 2}], members: [{name: db-0, group: a}, {name: db-1, group: a}]}",
-		pods:   []corev1.Pod{pod(0, running("a1", "a"))},
+		pods:   []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "a"))},
 		want: `
 ns/db needs attention: 1 of 1 pod Ready in 1 group, 0 seeds, 0 waiting, 1 absent
   No pod names the policy for 1 of its 2 wanted members.
@@ -91,7 +94,7 @@ a      a     a1    db-0  Ready
   conditions:
   - {type: Drainable, status: "False", reason: GroupDown, message: a is down}
   - {type: RolledOut, status: "False", reason: Progressing, message: one to go}`,
-		pods: []corev1.Pod{pod(0, running("a1", "a"), unready), pod(1, running("a1", "a"))},
+		pods: []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "a"), sketch.Unready), sketch.Pod(1, sketch.Running("a1", "a"))},
 		want: `
 ns/db needs attention: 1 of 2 pods Ready in 1 group, 0 seeds, 0 waiting
 
@@ -136,7 +139,7 @@ ns/db needs attention: it has no members
 	}, {
 		name:   "pods that name a missing policy are shown, with control characters escaped",
 		policy: "metadata: {name: other}",
-		pods:   []corev1.Pod{pod(0, waiting("a\x1b[2J\nb\u202e\u009b\tc"))},
+		pods:   []corev1.Pod{sketch.Pod(0, sketch.Waiting("a\x1b[2J\nb\u202e\u009b\tc"))},
 		want: `
 ns/db needs attention: 0 of 1 pod Ready in 0 groups, 0 seeds, 1 waiting
   Pods name this policy, but it does not exist.
@@ -152,7 +155,7 @@ ns/other is healthy: it has no members
 	}, {
 		name:   "a policy from a profile shows its workload's unlabelled pods",
 		policy: "metadata: {name: statefulset-db, ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}",
-		pods:   []corev1.Pod{pod(0, unlabelled, waiting("no room"))},
+		pods:   []corev1.Pod{sketch.Pod(0, sketch.Unlabelled, sketch.Waiting("no room"))},
 		want: `
 ns/statefulset-db needs attention: 0 of 1 pod Ready in 0 groups, 0 seeds, 1 waiting
 
@@ -165,7 +168,7 @@ Waiting:
 	}, {
 		name:   "one that a workload merely owns does not",
 		policy: "metadata: {ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}",
-		pods:   []corev1.Pod{pod(0, unlabelled, waiting("no room"))},
+		pods:   []corev1.Pod{sketch.Pod(0, sketch.Unlabelled, sketch.Waiting("no room"))},
 		want: `
 ns/db is healthy: it has no members
 `,
@@ -187,7 +190,7 @@ a      -     -     db-0  Absent
 }
 
 func TestStatusForScripts(t *testing.T) {
-	s := tenantSurvey(t, "status: {groups: [{name: a, nodes: 1}]}", pod(0, running("a1", "a"), seed))
+	s := tenantSurvey(t, "status: {groups: [{name: a, nodes: 1}]}", sketch.Pod(0, sketch.Running("a1", "a"), sketch.Seed))
 	wantOutput(t, "yaml", s.reports(), `
 policies:
 - groups:

@@ -7,7 +7,10 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/health"
 )
 
 func (r *statusReport) write(p *page) {
@@ -190,6 +193,18 @@ func (r *reasons) add(member, text string) {
 func (r *reasons) lines() (lines []string) {
 	for _, reason := range *r {
 		lines = append(lines, facts.List(reason.members)+": "+reason.text)
+	}
+	return lines
+}
+
+func survivalLines(survivals []health.Survival) (lines []string) {
+	for _, s := range survivals {
+		if s.Zone != nil {
+			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, s.Describe(corev1.LabelTopologyZone, s.Zone)))
+		}
+		if s.Host != nil {
+			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, s.Describe(corev1.LabelHostname, s.Host)))
+		}
 	}
 	return lines
 }

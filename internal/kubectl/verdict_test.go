@@ -7,10 +7,10 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"bulkhead.dev/bulkhead/internal/health"
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/sketch"
 )
 
 const readyTwo = `status:
@@ -20,11 +20,11 @@ const readyTwo = `status:
   conditions: [{type: Ready, status: "True"}`
 
 func fullSurvey(t *testing.T, policy string, replicas int32, pods ...corev1.Pod) *survey {
-	return &survey{world: world{Policies: storedDB(t, policy), Pods: pods, StatefulSets: []appsv1.StatefulSet{setDB(replicas)}}}
+	return &survey{World: forecast.World{Policies: sketch.Stored(t, policy), Pods: pods, StatefulSets: []appsv1.StatefulSet{sketch.Set(replicas)}}}
 }
 
 func twoPods() []corev1.Pod {
-	return []corev1.Pod{pod(0, running("a1", "a")), pod(1, running("b1", "b"))}
+	return []corev1.Pod{sketch.Pod(0, sketch.Running("a1", "a")), sketch.Pod(1, sketch.Running("b1", "b"))}
 }
 
 func TestReadyIsPassedOnOnlyWhileItIsCurrent(t *testing.T) {
@@ -41,7 +41,7 @@ func TestReadyIsPassedOnOnlyWhileItIsCurrent(t *testing.T) {
 		{"an older CRD drops the counts", fullSurvey(t, strings.Replace(readyTwo, "  readyMembers: 2\n", "", 1)+"]", 2, twoPods()...), true, true},
 		{"the set has been scaled up", fullSurvey(t, readyTwo+"]", 3, twoPods()...), false, false},
 		{"a pod has gone", tenantSurvey(t, readyTwo+"]", twoPods()[0]), false, false},
-		{"a pod is unready", fullSurvey(t, readyTwo+"]", 2, twoPods()[0], pod(1, running("b1", "b"), unready)), false, false},
+		{"a pod is unready", fullSurvey(t, readyTwo+"]", 2, twoPods()[0], sketch.Pod(1, sketch.Running("b1", "b"), sketch.Unready)), false, false},
 	} {
 		if r := tc.survey.reports()[0]; r.Ready != tc.ready || r.Healthy != tc.healthy {
 			t.Errorf("%s: ready=%t and healthy=%t, with the problems %q", tc.name, r.Ready, r.Healthy, r.Problems)
@@ -81,7 +81,7 @@ func TestSummaryAndColour(t *testing.T) {
 	const stuck = `metadata: {name: other}
 status: {conditions: [{type: Placed, status: "False", reason: Placing, message: slow}, {type: Ready, status: "False", reason: Why, message: "one; slow"}]}`
 	s := fullSurvey(t, readyTwo+"]", 2, twoPods()...)
-	s.Policies = append(s.Policies, storedDB(t, stuck)...)
+	s.Policies = append(s.Policies, sketch.Stored(t, stuck)...)
 	reports := s.reports()
 	wantOutput(t, "", []statusSummary{reports}, `
 NAMESPACE  NAME   READY  MEMBERS  GROUPS  SEEDS  PROBLEM
@@ -121,121 +121,5 @@ func TestAScreenPrintsOnlyChanges(t *testing.T) {
 	}
 	if documents := strings.Split(out.String(), "---\n"); len(documents) != 2 {
 		t.Errorf("got %q, want two documents", documents)
-	}
-}
-
-func apartBy(key string) *corev1.Affinity {
-	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
-		TopologyKey: key, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelPolicy: "db"}},
-	}}}}
-}
-
-func TestPlanFindings(t *testing.T) {
-	for _, tc := range []struct {
-		name, policy string
-		edit         func(*rehearsal, *appsv1.StatefulSetSpec)
-		want, not    string
-	}{{
-		name: "a volume that a claim template replaces", want: "every member would have a place",
-		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
-			r.Claims = r.Claims[:1]
-			set.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
-				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"},
-			}}}
-		},
-	}, {
-		name: "another scheduler", want: `db-0, db-1: Bulkhead would not schedule it: its schedulerName is "default-scheduler"`,
-		edit: func(_ *rehearsal, set *appsv1.StatefulSetSpec) { set.Template.Spec.SchedulerName = "" },
-	}, {
-		name: "one that may be Bulkhead", want: "unless Bulkhead runs under that name", not: "Stranded",
-		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
-			r.schedulers, set.Template.Spec.SchedulerName = nil, ""
-		},
-	}, {
-		name: "the scheduler of a set that is yet to be adopted", want: "needs more than the label", not: "Stranded",
-		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
-			r.adopting, set.Template.Spec.SchedulerName = []string{"db"}, ""
-		},
-	}, {
-		name: "an anti-affinity that leaves a new member no host", want: `node(s) break the pod's anti-affinity`, not: "Stranded",
-		edit: func(_ *rehearsal, set *appsv1.StatefulSetSpec) {
-			set.Replicas, set.Template.Spec.Affinity = new(int32(4)), apartBy(corev1.LabelHostname)
-		},
-	}, {
-		name: "one that the running members already break", want: "2 of 2 members would be stranded",
-		edit: func(_ *rehearsal, set *appsv1.StatefulSetSpec) {
-			set.Template.Spec.Affinity = apartBy(corev1.LabelTopologyZone)
-		},
-	}, {
-		name: "one that a scale-in satisfies", want: "every member would have a place",
-		edit: func(_ *rehearsal, set *appsv1.StatefulSetSpec) {
-			set.Replicas, set.Template.Spec.Affinity = new(int32(1)), apartBy(corev1.LabelTopologyZone)
-		},
-	}, {
-		name: "an uneven set", want: `db-1: "b"  # from a; its volume cannot follow`,
-	}, {
-		name: "a loss that the policy asks to survive", policy: "spec: {survive: {topologyKey: topology.kubernetes.io/zone}}",
-		want: "not resilient: StatefulSet/db: losing zone a would leave 0 of 2 members",
-	}, {
-		name: "a mistyped seed", policy: "spec: {seeds: {always: [bd-0]}}", want: "spec.seeds.always names bd-0",
-	}, {
-		name: "a mistyped seed selector", policy: "spec: {seeds: {selector: {role: mastr}}}", want: "role=mastr",
-	}, {
-		name: "a file that drops the policy's label", want: "2 of 2 members would be stranded",
-		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
-			next := setDB(2)
-			next.Spec.Template.Labels = nil
-			r.apply([]appsv1.StatefulSet{next})
-		},
-	}, {
-		name: "a scheduler that admission sets", want: "assumes that admission", not: "Stranded",
-		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
-			set.Template.Spec.SchedulerName = ""
-			file := r.StatefulSets[0]
-			r.StatefulSets[0].Status.UpdateRevision, r.Pods[0].Labels[appsv1.StatefulSetRevisionLabel] = "v1", "v1"
-			r.apply([]appsv1.StatefulSet{file})
-		},
-	}, {
-		name: "one that a file drops", want: "2 of 2 members would be stranded",
-		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
-			r.StatefulSets[0].Status.UpdateRevision, r.Pods[0].Labels[appsv1.StatefulSetRevisionLabel] = "v1", "v1"
-			file := r.StatefulSets[0]
-			file.Spec.Template.Spec.SchedulerName = ""
-			r.apply([]appsv1.StatefulSet{file})
-		},
-	}, {
-		name: "a guest of another scheduler", want: "Bulkhead does not schedule the guests db-7", not: "Stranded",
-		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
-			r.Pods = append(r.Pods, pod(7, running("a1", "a"), deployed, func(p *corev1.Pod) { p.Spec.SchedulerName = "" }))
-		},
-	}, {
-		name: "guests that would not survive", want: "guests are not resilient: Deployment/db",
-		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
-			r.Pods = append(r.Pods, pod(7, running("a1", "a"), deployed), pod(8, running("a1", "a"), deployed))
-		},
-	}, {
-		name: "no move to a group that has no node", policy: "spec: {groups: [{name: a}, {name: q, zones: [q]}]}", want: "not balanced", not: "To make it even",
-	}, {
-		name: "nor to one whose hosts are held", policy: "spec: {groups: [{name: a}, {name: b}]}", want: "not balanced", not: "To make it even",
-		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
-			r.Nodes, r.Pods[1].Spec.NodeName = r.Nodes[:1], "a1"
-		},
-	}, {
-		name: "nor back to one that overflowed", policy: "spec: {balance: BestEffort, groups: [{name: a}, {name: dc, priority: 1}]}",
-		want: "not balanced", not: "To make it even",
-	}} {
-		t.Run(tc.name, func(t *testing.T) {
-			r := &rehearsal{schedulers: health.Schedulers{"bulkhead"}, world: (&world{
-				Nodes: nodes("a1", "a2", "b1"), StatefulSets: []appsv1.StatefulSet{setDB(2)},
-				Pods: []corev1.Pod{pod(0, running("a1", "a")), pod(1, running("a2", "a"))},
-			}).withDisks("a", "a")}
-			if tc.edit != nil {
-				tc.edit(r, &r.StatefulSets[0].Spec)
-			}
-			text, err := render("", false, []*planReport{r.run(policyDB(t, tc.policy))})
-			if err != nil || !strings.Contains(text, tc.want) || tc.not != "" && strings.Contains(text, tc.not) {
-				t.Errorf("got %v and\n%s\nwant %q, and not %q", err, text, tc.want, tc.not)
-			}
-		})
 	}
 }

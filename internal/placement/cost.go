@@ -73,6 +73,8 @@ func bit(set bool) int64 {
 	return 0
 }
 
+func trueFirst(a, b bool) int { return int(bit(b) - bit(a)) }
+
 // belowShare reports whether the group holds fewer of the domains that m could
 // use than its weight entitles it to among the groups that it overlaps.
 func (p *Plan) belowShare(m *Member, g *Group) bool {

@@ -190,6 +190,8 @@ func TestWhyAMemberWaits(t *testing.T) {
 		{name: "its volume is unknown", build: with(func(c *cluster) { c.disk("db-2", "a"); c.volumes = nil }), want: `~the volume of claim "data-db-2" does not exist`},
 		{name: "its claim is missing", build: with(func(c *cluster) { c.settle("db-2", "x"); c.pod("db-2"); c.claims = nil }), want: `waits: claim "data-db-2" does not exist`},
 		{name: "its set has not been seen", build: with(func(c *cluster) { c.pod("db-2"); c.sets = nil }), want: "~its owner, StatefulSet/db, does not exist"},
+		{name: "nor has the scale-out that made it", build: with(func(c *cluster) { c.pod("db-2"); c.setNamed("db").Spec.Replicas = new(int32(1)) }),
+			want: "~its owner, StatefulSet/db, has no replica 2"},
 		{name: "its annotation is no group name", build: with(func(c *cluster) { c.annotate("data-db-2", "db-2", "not valid") }), want: "~is not a group name"},
 		{name: "its claims disagree", want: `~claim "data-db-2" records group "x", but claim "wal-db-2" records group "y"`, build: with(func(c *cluster) {
 			mount(c.pod("db-2"), "wal", "wal-db-2")

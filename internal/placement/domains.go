@@ -54,10 +54,8 @@ func (p *Plan) occupy(m *Member) {
 		m.domain, p.placedGuests = domain, append(p.placedGuests, m)
 		return
 	}
-	var occupants []*Member
-	if p.occupied.Has(domain) {
-		occupants = p.occupants[domain]
-	} else {
+	occupants := p.occupantsOf(domain)
+	if occupants == nil {
 		occupants = p.arenas.occupants.take(1, len(p.Members))[:0]
 	}
 	if !slices.ContainsFunc(occupants, func(other *Member) bool { return other.effectiveGroup() == group }) {
@@ -65,6 +63,14 @@ func (p *Plan) occupy(m *Member) {
 	}
 	m.domain, p.occupants[domain] = domain, append(occupants, m)
 	p.occupied.Add(domain)
+}
+
+// occupantsOf spares the map a lookup for each free domain.
+func (p *Plan) occupantsOf(domain int) []*Member {
+	if domain < 0 || !p.occupied.Has(domain) {
+		return nil
+	}
+	return p.occupants[domain]
 }
 
 // effectiveGroup is the group on whose behalf the member holds a domain.

@@ -21,6 +21,9 @@ func (p *Plan) resolveExistingGroup(m *Member, in *Input) bool {
 		m.previous = in.Dealt[m.Pod.UID]
 	}
 
+	if former := in.Served[m.Name].Group; record == "" && m.Lasting && !m.Bound() && former != "" && p.exists(former) {
+		record, source = former, fromRoster
+	}
 	if m.Enrolled && m.Pod.Group != "" {
 		m.Group, m.Recorded, m.Settled = m.Pod.Group, m.Pod.Group, true
 		m.source = fromPodLabel
@@ -65,6 +68,8 @@ func (p *Plan) resolveExistingGroup(m *Member, in *Input) bool {
 		m.Wait = fmt.Sprintf("the volume of claim %q does not exist", m.volumes.unknownClaim())
 	case m.awaitsOwner():
 		m.Wait = fmt.Sprintf("its owner, %s, does not exist", m.Workload)
+	case m.awaitsScaleOut():
+		m.Wait = fmt.Sprintf("its owner, %s, has no replica %d", m.Workload, m.Ordinal)
 	default:
 		return false
 	}
@@ -140,4 +145,9 @@ func (m *Member) claimedGroup() (group, conflict string) {
 func (m *Member) awaitsOwner() bool {
 	_, stateful := m.Workload.StatefulSet()
 	return stateful && m.Set == nil && m.Pod != nil && len(m.Pod.OwnerReferences) > 0
+}
+
+// awaitsScaleOut is awaitsOwner for a pod that was seen before its StatefulSet grew.
+func (m *Member) awaitsScaleOut() bool {
+	return m.Set != nil && m.Pending() && !m.Set.Wants(m.Ordinal)
 }

@@ -31,7 +31,10 @@ func (p *Plan) Ungate(m *Member) (pod *corev1.Pod, wait string) {
 		}
 		pod.Spec.NodeSelector = with(pod.Spec.NodeSelector, key, p.selector[key])
 	}
-	pod.Spec.Tolerations = append(pod.Spec.Tolerations, p.MissingTolerations(pod)...)
+	if missing := p.MissingTolerations(pod); len(missing) > 0 {
+		pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationTolerated, facts.ToleratedKeys(pod, missing))
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, missing...)
+	}
 	require(&pod.Spec, p.requirements(g))
 	pod.Labels = with(pod.Labels, v1alpha1.LabelRequestedGroup, g.Name)
 	pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationAssigned, g.digest())

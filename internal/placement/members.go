@@ -41,6 +41,7 @@ func (p *Plan) collectMembers(in *Input) {
 	}
 	c.addRecorded(in.Recorded)
 	c.addOrdinals(sets)
+	c.addServed(in)
 	p.markStrays(in.StatefulSets)
 	sortMembers(p.Members)
 	p.numberWorkloads()
@@ -195,6 +196,22 @@ func (c *memberCollector) servesOther(claim *facts.Claim) bool {
 	stem, ordinal := facts.SplitOrdinal(claim.Name)
 	s := c.claimStems[stem]
 	return s != nil && s.Wants(ordinal) && s.OrdinalOf(claim.Record.Member) != ordinal
+}
+
+// addServed adds the members that are down, and that nothing else speaks of: their
+// StatefulSet is gone, or makes its pods under another policy.
+func (c *memberCollector) addServed(in *Input) {
+	for name, entry := range in.Served {
+		workload := facts.CheckedWorkload(entry.Workload)
+		if _, stateful := workload.StatefulSet(); !stateful || c.byName[name] != nil || c.elsewhere[name] {
+			continue
+		}
+		s := c.setOf(workload)
+		gone := !slices.ContainsFunc(in.StatefulSets, func(set *facts.StatefulSet) bool { return set.Workload == workload })
+		if gone || s != nil && s.Wants(facts.OrdinalIn(workload, name)) {
+			c.addRemembered(name, workload)
+		}
+	}
 }
 
 // addOrdinals adds the wanted ordinals that nothing else speaks of. It stops at

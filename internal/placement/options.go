@@ -7,12 +7,10 @@ import (
 	"sync"
 
 	"bulkhead.dev/bulkhead/internal/bitset"
+	"bulkhead.dev/bulkhead/internal/capacity"
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
-
-// Room says how many more pods of a shape fit on a node.
-type Room func(node string, shape *facts.Shape) int
 
 // Options says which nodes one member may take, and in which group. It is immutable.
 type Options struct {
@@ -45,17 +43,11 @@ type choice struct {
 
 // Options returns the member's options, or why no node can take it. A nil
 // room skips the checks that need it. room is not called after Options returns.
-func (p *Plan) Options(m *Member, room Room) (options *Options, wait string) {
+func (p *Plan) Options(m *Member, room capacity.Room) (options *Options, wait string) {
 	return p.options(m, room, p.maintenanceBarriers())
 }
 
-// WhyStranded says why no node could take the member even once all maintenance is over, or returns "".
-func (p *Plan) WhyStranded(m *Member) string {
-	_, wait := p.options(m, nil, nil)
-	return wait
-}
-
-func (p *Plan) options(m *Member, room Room, maintenance []barrier) (options *Options, wait string) {
+func (p *Plan) options(m *Member, room capacity.Room, maintenance []barrier) (options *Options, wait string) {
 	if wait := p.whyUnplaceable(m); wait != "" {
 		return nil, wait
 	}
@@ -71,13 +63,13 @@ func (p *Plan) options(m *Member, room Room, maintenance []barrier) (options *Op
 	if p.Isolating() && !m.volumes.anchored {
 		o.holds, o.nominations = p.holds().byGroup, append(p.nominationsAgainst(m), p.guestBarriers(m)...)
 	}
-	var capacity *capacity
+	var counter *capacity.Counter
 	if room != nil {
-		capacity = newCapacity(p, room)
-		o.kept = capacity.keptFrom(m)
+		counter = p.newCounter(room)
+		o.kept = p.keptFrom(m, counter)
 	}
 	for _, g := range groups {
-		o.addChoice(g, capacity)
+		o.addChoice(g, counter)
 	}
 	if o.allowed.Empty() {
 		// A stock filter may refuse a node first, and would then hide the cause.
@@ -96,7 +88,7 @@ func (p *Plan) alternatives(m *Member) []*Group {
 	return groups
 }
 
-func (o *Options) addChoice(g *Group, capacity *capacity) {
+func (o *Options) addChoice(g *Group, counter *capacity.Counter) {
 	p := o.Plan
 	c := &choice{Group: g, allowed: g.cover.AndNot(o.allowed)}
 	if n := len(o.choices); n > 0 {
@@ -117,8 +109,8 @@ func (o *Options) addChoice(g *Group, capacity *capacity) {
 		}
 	}
 	// The check is costly, and concerns only the free domains that no earlier choice has taken.
-	if capacity != nil && !p.holds().all.Contains(c.allowed) {
-		c.starving = o.starving(g, capacity)
+	if counter != nil && !p.holds().all.Contains(c.allowed) {
+		c.starving = o.starving(g, counter)
 		c.allowed.RemoveAll(c.starving)
 	}
 	c.allowed.RemoveAll(o.kept)
@@ -130,13 +122,13 @@ func (o *Options) addChoice(g *Group, capacity *capacity) {
 // starving returns the nodes that the member, joining g, must leave to others.
 // Of the alternatives that cover the same nodes, only the emptiest is checked,
 // and the rest are refused what it is.
-func (o *Options) starving(g *Group, capacity *capacity) bitset.Set {
+func (o *Options) starving(g *Group, counter *capacity.Counter) bitset.Set {
 	for i, c := range o.choices {
 		if i > 0 && c.starving != nil && slices.Equal(c.cover, g.cover) {
 			return c.starving
 		}
 	}
-	return o.Plan.nodesIn(o.Plan.starving(o.Member, g, capacity))
+	return o.Plan.nodesIn(o.Plan.starving(o.Member, g, counter))
 }
 
 // barriers yields what keeps the member from the nodes of one choice.

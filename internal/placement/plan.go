@@ -2,6 +2,7 @@ package placement
 
 import (
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -35,6 +36,11 @@ type Input struct {
 	// Dealt is the last Plan's Dealt, so that a waiting pod keeps its group.
 	Dealt    map[types.UID]string
 	Reserved map[types.UID]Reservation
+	// Served holds members that are known to have been Ready, from outside the roster:
+	// under an earlier policy of this name, under another, or in a pod that has just gone.
+	Served map[string]v1alpha1.Member
+	// FailedBefore is the moment since which a pod must have been unready to have Failed.
+	FailedBefore time.Time
 }
 
 // Reservation is the place of a pod that is being bound.
@@ -47,10 +53,14 @@ type Member struct {
 	facts.Member
 	// Strayed is the StatefulSet that still wants a pod of this name, but makes it outside the policy.
 	Strayed *facts.StatefulSet
+	// Outside is the pod that has the member's name under another policy, or nil.
+	Outside *facts.Member
 	// Claims are a lasting member's own claims, and MissingClaim names one
 	// that its pod mounts and that does not exist.
 	Claims       []*facts.Claim
 	MissingClaim string
+	// VolumeKept is true if a volume is reserved by name for a claim that it has yet to get.
+	VolumeKept bool
 	// Recorded is the group that the roster and the claims should hold. It
 	// trails Group while an assignment waits for the next bind.
 	Recorded string
@@ -86,9 +96,12 @@ type Member struct {
 // ungated reports whether the member's pod had its group written into it.
 func (m *Member) ungated() bool { return m.Pod != nil && m.Pod.Assigned != "" }
 
-// Gone reports whether only the roster remembers the member.
-func (m *Member) Gone() bool {
-	return m.Pod == nil && len(m.Claims) == 0 && (m.Set == nil || !m.Wanted)
+// Forgettable reports whether only the roster remembers the member. One that its
+// StatefulSet now makes under another policy is needed for as long as it can be
+// down beside this policy's members.
+func (m *Member) Forgettable() bool {
+	handedOver := m.Strayed == nil || m.Set == nil && m.State == facts.Up
+	return m.Pod == nil && len(m.Claims) == 0 && (m.Set == nil || !m.Wanted) && handedOver
 }
 
 // Plan is the group of every member of one policy. It is immutable.
@@ -101,6 +114,8 @@ type Plan struct {
 	// Bystanders are the pods of the members' workloads that are neither
 	// members nor dealt.
 	Bystanders []*facts.Pod
+	// outsiders are the pods of other policies that have a member's name or StatefulSet.
+	outsiders []*facts.Member
 	// StatefulSets are the sets that name the policy or own a member, by name.
 	StatefulSets []*facts.StatefulSet
 
@@ -122,6 +137,8 @@ type Plan struct {
 	// awaitedClasses holds the classes of those volumes, and disks remembers diskSeats.
 	awaitedClasses map[string]bool
 	disks          facts.Memo[[]int]
+	// nextShapes remembers facts.Pod.NextShape for pods that are alike.
+	nextShapes facts.Memo[*facts.Shape]
 	// placedGuests holds the guests that are in a domain. They are no occupants.
 	placedGuests []*Member
 	// occupants holds, by domain, the members that are in it or tied to it.
@@ -163,6 +180,7 @@ func Compute(in Input) *Plan {
 	for _, m := range p.Members {
 		reader.read(m)
 	}
+	p.judgeMembers(&in)
 	p.admitToRoster()
 	for _, m := range p.Members {
 		m.decided = p.resolveExistingGroup(m, &in)
@@ -198,15 +216,6 @@ func (p *Plan) ClaimNames() map[string]bool {
 		for _, ref := range m.refs {
 			names[ref.NameFor(m.Name)] = true
 		}
-	}
-	return names
-}
-
-// ClaimNames returns the claims that the member mounts or would mount, whether they exist or not.
-func (m *Member) ClaimNames() []string {
-	names := make([]string, len(m.refs))
-	for i, ref := range m.refs {
-		names[i] = ref.NameFor(m.Name)
 	}
 	return names
 }

@@ -1,7 +1,7 @@
 package placement
 
 import (
-	"slices"
+	"iter"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,8 +37,8 @@ type mountedClaim struct {
 	*facts.Claim
 	// volume is nil if the claim has none, or if the member's next pod will not mount it.
 	volume *facts.Volume
-	// inherited is true for an own claim that may have been filled outside the policy.
-	inherited bool
+	// own is the zero value unless the claim holds the member's own data.
+	own Disk
 	// limiting is true if the claim narrows the member's reach.
 	limiting bool
 	// unknown is true if the claim's volume has not been seen.
@@ -91,6 +91,9 @@ func (r *volumeReader) read(m *Member) {
 	for _, ref := range m.refs {
 		claim := r.lookUp(ref, m)
 		v.unbound = v.unbound || claim == nil || !claim.Bound
+		if len(r.in.Promised) > 0 && (claim == nil || !claim.HasVolume()) {
+			m.VolumeKept = m.VolumeKept || r.in.Promised[types.NamespacedName{Namespace: r.Policy.Namespace, Name: ref.NameFor(m.Name)}] != nil
+		}
 		if claim == nil {
 			if m.Pod != nil && !ref.Ephemeral {
 				m.MissingClaim = ref.Name
@@ -107,7 +110,7 @@ func (r *volumeReader) read(m *Member) {
 			r.addRequest(m, ref, claim.Request, m.owns(ref, claim) && claim.SelectedNode == "")
 		}
 		if m.owns(ref, claim) {
-			mounted.inherited = r.addOwnClaim(m, claim, volume)
+			mounted.own = r.addOwnClaim(m, claim, volume)
 		}
 		if !m.Bound() && !ref.Leftover {
 			reach, tie := r.reachOf(claim, volume)
@@ -177,33 +180,35 @@ func (r *volumeReader) volumeOf(claim *facts.Claim) *facts.Volume {
 
 // owns reports whether a claim holds the member's own data.
 func (m *Member) owns(ref facts.Mount, claim *facts.Claim) bool {
-	_, stateful := m.Workload.StatefulSet()
-	return m.Lasting && (ref.Templated || !stateful && !ref.Ephemeral && !claim.Shared)
+	return m.Lasting && ref.HoldsOwnData(m.Workload, claim)
 }
 
-func (r *volumeReader) addOwnClaim(m *Member, claim *facts.Claim, volume *facts.Volume) (inherited bool) {
+func (r *volumeReader) addOwnClaim(m *Member, claim *facts.Claim, volume *facts.Volume) Disk {
 	if m.Claims == nil {
 		m.Claims = r.arenas.claims.take(len(m.refs), len(r.Members))[:0]
 	}
 	m.Claims = append(m.Claims, claim)
 	v := &m.volumes
 	v.provisioned = v.provisioned || claim.HasVolume() || claim.SelectedNode != "" || volume != nil
-	old := claim.HasVolume() && claim.Predates(r.Policy.CreationTimestamp.Time, volume)
+	old := claim.HasVolume() && claim.Predates(r.Policy.CreationTimestamp.Time, m.Name, m.Pod, volume)
 	v.legacy = v.legacy || old
-	return old || claim.HasSource() || claim.WasReadyForOtherThan(m.Name)
+	if volume != nil && !claim.HasVolume() && volume.Claim != claim.UID {
+		volume = nil
+	}
+	return Disk{Claim: claim, Volume: volume, Inherited: old || claim.HasSource() || claim.WasReadyForOtherThan(m.Name)}
 }
 
 // reachOf returns the nodes that can mount a claim. volume may be nil.
-func (r *volumeReader) reachOf(claim *facts.Claim, volume *facts.Volume) (*facts.Reach, tie) {
+func (p *Plan) reachOf(claim *facts.Claim, volume *facts.Volume) (*facts.Reach, tie) {
 	if volume == nil || volume.Key == "" {
-		if claim.HasVolume() || claim.SelectedNode == "" || r.Nodes.Get(claim.SelectedNode) == nil {
+		if claim.HasVolume() || claim.SelectedNode == "" || p.Nodes.Get(claim.SelectedNode) == nil {
 			return nil, untied
 		}
-		return r.Nodes.Only(claim.SelectedNode), tiedBySelection
+		return p.Nodes.Only(claim.SelectedNode), tiedBySelection
 	}
-	reach := r.Nodes.Reach(volume)
+	reach := p.Nodes.Reach(volume)
 	switch {
-	case !r.mayTie(volume):
+	case !p.mayTie(volume):
 		return reach, untied
 	case claim.HasVolume():
 		return reach, tiedByData
@@ -241,10 +246,29 @@ func (r *volumeReader) soleDomainOf(reach *facts.Reach) int {
 	return domain
 }
 
-// Inherited reports whether one of the member's claims may hold data that was
-// written outside the policy, or under another name.
-func (m *Member) Inherited(claim *facts.Claim) bool {
-	return slices.ContainsFunc(m.volumes.mounted, func(c mountedClaim) bool { return c.Claim == claim && c.inherited })
+// Disk is one of a member's own claims.
+type Disk struct {
+	*facts.Claim
+	// Volume is the one that the claim names or, failing that, that names the claim. It may be nil.
+	Volume *facts.Volume
+	// Inherited is true if it may hold data that was written outside the policy, or under another name.
+	Inherited bool
+}
+
+// Disks yields the member's own claims.
+func (m *Member) Disks() iter.Seq[Disk] {
+	return func(yield func(Disk) bool) {
+		for _, claim := range m.volumes.mounted {
+			if claim.own.Claim != nil && !yield(claim.own) {
+				return
+			}
+		}
+	}
+}
+
+// MadeOnDemand reports whether a volume's provisioner makes none but for a claim.
+func (p *Plan) MadeOnDemand(volume *facts.Volume) bool {
+	return p.storage != nil && p.storage.MadeOnDemand(volume)
 }
 
 // AwaitsDisk reports whether a claim that the member mounts is not bound yet.

@@ -2,10 +2,12 @@ package placement_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -13,13 +15,13 @@ import (
 func TestWhichClaimsMayHoldOlderData(t *testing.T) {
 	ask := func(c *cluster) string {
 		m := c.plan().Member("db-0")
-		return fmt.Sprint(m.Inherited(m.Claims[0]))
+		return fmt.Sprint(slices.Collect(m.Disks())[0].Inherited)
 	}
 	// The policy is from minute 0.
 	made := func(claimAt, volumeAt int, edits ...func(*cluster)) func(*cluster) {
 		return oneMember(func(c *cluster) {
 			c.disk("db-0", "a").CreationTimestamp = minute(volumeAt)
-			c.claim("data-db-0").CreationTimestamp = minute(claimAt)
+			c.claim("data-db-0").CreationTimestamp, c.claim("data-db-0").UID = minute(claimAt), "uid"
 			for _, edit := range edits {
 				edit(c)
 			}
@@ -35,7 +37,14 @@ func TestWhichClaimsMayHoldOlderData(t *testing.T) {
 			c.claim("data-db-0").Annotations[v1alpha1.AnnotationWasReady] = string(was)
 		}
 	}
+	namedAfterItsClaim := func(c *cluster) { c.claim("data-db-0").UID = types.UID(c.claim("data-db-0").Spec.VolumeName) }
+	neverReady := func(c *cluster) {
+		c.annotate("data-db-0", "db-0", "x")
+		c.claim("data-db-0").Annotations[v1alpha1.AnnotationWasReady] = string(v1alpha1.WasReadyFalse)
+	}
 	runScenarios(t, ask, []scenario{
+		{name: "as old, provisioned at once", build: made(0, 0, namedAfterItsClaim), want: "false"},
+		{name: "older, but recorded as never Ready", build: made(-1, -1, neverReady), want: "false"},
 		{name: "older than the policy", build: made(-1, -1, provisioned), want: "true"},
 		{name: "younger", build: made(1, 1), want: "false"},
 		{name: "as old, on a given volume", build: made(0, 0), want: "true"},

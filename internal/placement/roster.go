@@ -25,7 +25,7 @@ func (m *Member) ReservedEntry(group string) v1alpha1.Member { return m.entryIn(
 // entryIn marks an entry that only an attempt at placement has settled, so that
 // any later plan, under any leader, can tell if the attempt has failed.
 func (m *Member) entryIn(group string, settled bool) v1alpha1.Member {
-	entry := v1alpha1.Member{Name: m.Name, Group: group, Workload: string(m.Workload), Settled: settled}
+	entry := v1alpha1.Member{Name: m.Name, Group: group, Workload: string(m.Workload), Settled: settled, History: m.history()}
 	switch {
 	case !settled || m.settledForGood():
 	case m.Pod != nil:
@@ -39,7 +39,7 @@ func (m *Member) entryIn(group string, settled bool) v1alpha1.Member {
 // settledForGood reports whether the member has had a node or a volume, or has
 // had its group written into its pod.
 func (m *Member) settledForGood() bool {
-	if m.Bound() || m.ungated() || slices.ContainsFunc(m.Claims, (*facts.Claim).HasVolume) {
+	if m.Served || m.Bound() || m.ungated() || slices.ContainsFunc(m.Claims, (*facts.Claim).HasVolume) {
 		return true
 	}
 	if m.entry == nil || !m.entry.Settled {
@@ -69,7 +69,7 @@ const (
 
 func (m *Member) rosterPriority() rosterPriority {
 	switch {
-	case m.Gone():
+	case m.Forgettable():
 		return nothingLeft
 	case m.entry != nil && (m.entry.Settled || m.Bound() || m.volumes.provisioned):
 		return entryInUse

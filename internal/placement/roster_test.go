@@ -102,7 +102,10 @@ func TestPrecedence(t *testing.T) {
 }
 
 func TestGone(t *testing.T) {
-	ask := func(c *cluster) string { c.settle("db-0", "x"); return fmt.Sprint(c.plan().Member("db-0").Gone()) }
+	ask := func(c *cluster) string {
+		c.settle("db-0", "x")
+		return fmt.Sprint(c.plan().Member("db-0").Forgettable())
+	}
 	runScenarios(t, ask, []scenario{
 		{name: "wanted", build: oneMember(func(*cluster) {}), want: "false"},
 		{name: "scaled away", build: oneMember(func(c *cluster) { c.set("db", 0) }), want: "true"},

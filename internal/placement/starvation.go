@@ -4,43 +4,31 @@ import (
 	"slices"
 
 	"bulkhead.dev/bulkhead/internal/bitset"
+	"bulkhead.dev/bulkhead/internal/capacity"
+	"bulkhead.dev/bulkhead/internal/facts"
 )
 
 // starving returns the free domains that the member, joining g, must leave to
-// other groups, or nil if domains are plentiful.
-//
-// A group keeps every domain that it enters, so one careless placement can leave
-// another group nowhere to go. The check first sorts into demands the members
-// that have no node, or have one that their next pod could not take, and seats
-// them on paper in the domains that their groups hold. Whoever is left over
-// needs free domains, and a group that holds no usable one needs one in any
-// case. If every demand can use more free domains than all of them need
-// together, nothing is refused. Otherwise the needs are matched to the free
-// domains, and the member is refused each domain that every maximum matching
-// uses, unless taking it meets a need of its own group. First domains are matched
-// by themselves too, since they matter most. Where domains differ in seats, a
-// bounded search replaces the matching. Last, the check is repeated for fewer
-// members, so that returning ones win any shortage, and first those that are down.
-func (p *Plan) starving(m *Member, g *Group, capacity *capacity) bitset.Set {
+// other groups, or nil if domains are plentiful. In a shortage the check is
+// repeated for fewer members, so that returning ones win, and first those that are down.
+func (p *Plan) starving(m *Member, g *Group, counter *capacity.Counter) bitset.Set {
 	if m.volumes.domain >= 0 || !slices.ContainsFunc(p.Groups, func(other *Group) bool { return p.compete(g, other) }) {
 		return nil
 	}
-	everyone := &starvationCheck{capacity: capacity, member: m, group: g}
-	refused := everyone.refused()
-	if refused == nil || m.Guest {
-		return refused
-	}
-	narrower := &starvationCheck{capacity: capacity, member: m, group: g}
+	who := census{member: m, group: p.numbered[g.Name]}
+	refused, stranded := who.check(p.newDemands(counter))
 	switch {
+	case refused == nil || m.Guest:
 	case m.Lasting && !m.returning():
 		// A new member never displaces one that has data.
-		narrower.returningOnly = true
-		return refused.Or(narrower.refused())
-	case everyone.strands(refused):
+		who.returningOnly = true
+		more, _ := who.check(p.newDemands(counter))
+		refused.AddAll(more)
+	case stranded:
 		// Nor does a member with data wait for new ones. And one that is down
 		// waits for none that still runs, or a drain could never go on.
-		narrower.returningOnly, narrower.downOnly = m.returning(), true
-		return narrower.refused()
+		who.returningOnly, who.downOnly = m.returning(), true
+		refused, _ = who.check(p.newDemands(counter))
 	}
 	return refused
 }
@@ -48,9 +36,9 @@ func (p *Plan) starving(m *Member, g *Group, capacity *capacity) bitset.Set {
 // returning is also true for an imported member, whose assignment settles only at its bind.
 func (m *Member) returning() bool { return m.Settled || m.volumes.provisioned }
 
-// starvationCheck weighs one member's placement against the needs of the rest.
-type starvationCheck struct {
-	*capacity
+// census sorts into demands the members that have no node, or have one that their next pod could not take.
+type census struct {
+	demands
 	member *Member
 	group  *Group
 	// returningOnly leaves out the needs of new members and empty groups.
@@ -58,108 +46,96 @@ type starvationCheck struct {
 	// downOnly leaves out the needs of members that still run.
 	downOnly bool
 
-	demands []*demand
-	byGroup map[string][]*demand
-	// housed is true for the groups that hold a usable domain.
-	housed map[string]bool
-	// own is the demand that the member is part of, if it is wanted.
-	own *demand
+	// parts holds the groups by id.
+	parts []capacity.Group
+	own   *capacity.Demand
 }
 
-// refused matches the needs to the free domains. It returns the domains whose
-// loss would leave more groups without a first domain or more needs unmet, or
-// nil if domains are plentiful.
-func (s *starvationCheck) refused() bitset.Set {
-	s.collectDemands()
-	if !s.findDomains() {
-		return nil
+func (s *census) check(fresh demands) (refused bitset.Set, stranded bool) {
+	s.demands, s.parts, s.own = fresh, make([]capacity.Group, len(fresh.numbered)), nil
+	for i := range s.workloads {
+		s.collectFrom(&s.workloads[i])
 	}
-	if refused, exact := s.unseatingDomains(); exact {
-		return refused
-	}
-	refused := s.firstDomains().Or(s.neededDomains())
-	if wider := refused.Or(s.largeDomains()); !s.strands(wider) {
-		return wider
-	}
-	return refused
-}
-
-// strands reports whether the refusals leave the member without a seat.
-func (s *starvationCheck) strands(refused bitset.Set) bool {
-	own := s.own
-	return own != nil && (own.members > 0 || len(own.hosts) > 0) && !own.plenty && refused.HasAll(own.usable)
-}
-
-// firstDomains returns the domains that the groups which hold none cannot spare.
-func (s *starvationCheck) firstDomains() bitset.Set {
-	first := newMatching(len(s.domains.Values))
-	var own []int
-	for _, g := range s.Groups {
-		var usable []int
-		safe := s.housed[g.Name]
-		for _, d := range s.byGroup[g.Name] {
-			if d.need > 0 && !safe {
-				usable, safe = append(usable, d.usable...), d.plenty
-			}
-		}
-		switch {
-		case safe:
-		case g.Name == s.group.Name:
-			own = usable
-		default:
-			first.add(usable, 1)
+	groups := make([]*capacity.Group, len(s.Groups))
+	for i, g := range s.Groups {
+		part := &s.parts[g.id]
+		groups[i], part.Held = part, s.groupDomains[g.Name]
+		if s.needsAnyDomain(part) {
+			part.Demands = append(part.Demands, s.firstDemand(g))
 		}
 	}
-	return first.essential(own)
+	return s.counter.Starving(groups, &s.parts[s.group.id], s.own)
 }
 
-// neededDomains returns the domains whose loss would leave more needs unmet.
-func (s *starvationCheck) neededDomains() bitset.Set {
-	match := func(met *demand) *matching {
-		all := newMatching(len(s.domains.Values))
-		for _, d := range s.demands {
-			switch {
-			case d.plenty || d.need == 0:
-			case d == met:
-				all.add(d.usable, d.need-1)
-			default:
-				all.add(d.usable, d.need)
-			}
+// needsAnyDomain is true for a group that has no usable domain, and no member that asks for one.
+func (s *census) needsAnyDomain(g *capacity.Group) bool {
+	if s.returningOnly || g.Housed || s.downOnly && len(g.Held) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(g.Demands, func(d *capacity.Demand) bool { return !d.Guest && d.Pool.Size > 0 })
+}
+
+// firstDemand stands for a member of g that is like the one being placed.
+func (s *census) firstDemand(g *Group) *capacity.Demand {
+	shape := s.member.shape
+	if s.member.Set != nil {
+		shape = s.member.Set.Shape
+	}
+	pods := s.podsLike(s.member, shape, capacity.NoFamily, 1)
+	return &capacity.Demand{Pods: pods, Pool: s.counter.Pool(pods, g.cover.And(s.usableBy(shape)))}
+}
+
+func (s *census) collectFrom(w *workloadMembers) {
+	waiting := w.waitingShape()
+	var selects facts.ShapeKey
+	var usable bitset.Set
+	for _, m := range w.members {
+		g := s.group
+		if m != s.member {
+			g = s.numbered[m.effectiveGroup()]
 		}
-		return all
-	}
-	refused := match(nil).essential(nil)
-	if s.own == nil {
-		return refused
-	}
-	// By taking a domain, the member meets its own need or one that it shares in.
-	for _, d := range append([]*demand{s.own}, s.own.hosts...) {
-		if d.need == 0 || d.plenty {
+		if g == nil || m.Guest && m != s.member {
 			continue
 		}
-		essential := match(d).essential(d.usable)
-		for _, domain := range d.usable {
-			if !essential.Has(domain) {
-				refused.Remove(domain)
-			}
+		shape := m.nextShape(waiting)
+		if shape.Key != selects {
+			selects, usable = shape.Key, s.usableBy(shape)
+		}
+		stays := m.nodeIndex >= 0 && usable.Has(m.nodeIndex) && g.cover.Has(m.nodeIndex)
+		if part := &s.parts[g.id]; m.domain >= 0 && !part.Housed {
+			part.Housed = stays || slices.ContainsFunc(s.domains.Nodes[m.domain], func(node int) bool {
+				return usable.Has(node) && g.cover.Has(node)
+			})
+		}
+		if !stays && s.asksForSeat(m) {
+			s.addDemand(m, g, shape)
 		}
 	}
-	return refused
 }
 
-// largeDomains returns the domains without whose seats another group would
-// run short. A matching cannot see them, since it takes all domains as equal.
-func (s *starvationCheck) largeDomains() bitset.Set {
-	large := bitset.New(len(s.domains.Values))
-	for _, d := range s.demands {
-		if d.group.Name == s.group.Name || len(d.usable) == 0 || d.plenty || d.need == 0 || d.total < d.members || !d.uneven() {
-			continue
-		}
-		for i, domain := range d.usable {
-			if d.total-d.seats(i) < d.members {
-				large.Add(domain)
-			}
-		}
+// asksForSeat reports whether the check counts a member that has no node that it could stay on.
+func (s *census) asksForSeat(m *Member) bool {
+	switch {
+	case !m.Wanted || m.Wait != "" || m.volumes.domain >= 0:
+		return false
+	case m == s.member:
+		return true
+	case m.Bound():
+		return !s.downOnly && (m.Lasting || !s.returningOnly)
 	}
-	return large
+	return m.Group != "" && m.Node == "" && (m.returning() || !s.returningOnly)
+}
+
+func (s *census) addDemand(m *Member, g *Group, shape *facts.Shape) {
+	d := s.of(m, g, shape, m.Guest || s.returningOnly && !m.returning(), false)
+	if d.Count == 0 {
+		if m.Bound() && d.Pool.Size == 0 {
+			// Its local disk leaves it nothing to do but wait for its node.
+			return
+		}
+		s.parts[g.id].Demands = append(s.parts[g.id].Demands, d)
+	}
+	if d.Count++; m == s.member {
+		s.own = d
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -67,3 +68,13 @@ func dropUnusable(roster *v1alpha1.Roster) {
 }
 
 func isPodName(name string) bool { return len(validation.IsDNS1123Subdomain(name)) == 0 }
+
+// SameSpec reports whether two versions are of one policy, with no edit between them.
+func (s *Stored) SameSpec(other *Stored) bool {
+	return s.UID == other.UID && s.Generation == other.Generation
+}
+
+// HasSeeds reports whether the status has these slots and this founder.
+func (s *Stored) HasSeeds(slots []v1alpha1.SeedSlot, founder *v1alpha1.Founder) bool {
+	return slices.Equal(s.Status.SeedSlots, slots) && ptr.Equal(s.Status.Founder, founder)
+}

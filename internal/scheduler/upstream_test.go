@@ -32,6 +32,7 @@ import (
 	"k8s.io/client-go/tools/events"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app"
 	schedulerconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 	"k8s.io/kubernetes/cmd/kube-scheduler/app/options"
@@ -175,6 +176,23 @@ func TestUpstreamUsesAQueueThatReplacesItsOwn(t *testing.T) {
 	want("Delete", "plugins.fairQueue forgets a pod there")
 	stop()
 	want("Close", "plugins.leadingQueue stops the controller there")
+}
+
+func TestUpstreamUsesAFailureHandlerThatReplacesItsOwn(t *testing.T) {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "a", Name: "x", UID: "x"}}
+	pod.Spec.SchedulerName = corev1.DefaultSchedulerName
+	failed := make(chan struct{}, 1)
+	sched := startInformers(t.Context(), t, fake.NewSimpleClientset(pod), func(sched *scheduler.Scheduler) {
+		sched.FailureHandler = func(context.Context, framework.Framework, *framework.QueuedPodInfo, *fwk.Status, *fwk.NominatingInfo, time.Time) {
+			failed <- struct{}{}
+		}
+	})
+	go sched.Run(t.Context())
+	select {
+	case <-failed:
+	case <-time.After(wait.ForeverTestTimeout):
+		t.Fatal("plugins.reportFailures would not hear of a pod that finds no node")
+	}
 }
 
 func TestUpstreamHidesFinishedPods(t *testing.T) {

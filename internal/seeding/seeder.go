@@ -21,8 +21,8 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// turnTimeout bounds a bind's wait for the policy's other seed changes.
-const turnTimeout = time.Minute
+// stepTimeout bounds a bind's wait for the policy's other seed changes.
+const stepTimeout = time.Minute
 
 // SeedChange is a mark that was written or removed.
 type SeedChange struct {
@@ -53,38 +53,37 @@ type Seeder struct {
 	clock clock.PassiveClock
 	// steps admits one step at a time for each policy, from its decision to its last write.
 	steps *keyedsem.Semaphores[index.Key]
+	// decisions admits one decision at a time for each policy, and guards its promises.
+	decisions *keyedsem.Semaphores[index.Key]
+	promised  index.ByPolicy[[]*index.Reservation]
 }
 
 // New returns the seeder of an index. There must be only one.
 func New(x *index.Index, clock clock.PassiveClock) *Seeder {
-	return &Seeder{index: x, clock: clock, steps: keyedsem.New[index.Key](1)}
+	return &Seeder{index: x, clock: clock, steps: keyedsem.New[index.Key](1), decisions: keyedsem.New[index.Key](1)}
 }
 
 // Sync takes one step towards the right seeds among a policy's running
-// members. Its own writes bring the next call. It returns how long to wait
-// before a call that no change will bring, or 0.
-func (s *Seeder) Sync(ctx context.Context, writer *apiwriter.Writer, key index.Key, observe SeedObserver) (time.Duration, error) {
+// members. Its own writes bring the next call. It returns the decision, which
+// is the zero value if the policy has no plan.
+func (s *Seeder) Sync(ctx context.Context, writer *apiwriter.Writer, key index.Key, observe SeedObserver) (seeds.Decision, error) {
 	release, err := s.steps.Acquire(ctx, key)
 	if err != nil {
-		return 0, err
+		return seeds.Decision{}, err
 	}
 	defer release()
-	decided := s.index.DecideSeeds(key)
+	decided := s.Decide(key)
 	if decided == nil {
-		return 0, nil
+		return seeds.Decision{}, nil
 	}
-	var recheck time.Duration
-	if !decided.Recheck.IsZero() {
-		recheck = max(decided.Recheck.Sub(s.clock.Now()), time.Millisecond)
-	}
-	step := step{SeedStep: decided, writer: writer, observe: observe}
+	step := step{Step: decided, writer: writer, observe: observe}
 	// A pod that refuses a label must not keep other groups from their seeds.
 	var failures []error
 	for _, change := range step.Retire {
 		failures = append(failures, step.retire(ctx, change))
 	}
 	if err := step.unmarkAndStore(ctx); err != nil {
-		return recheck, errors.Join(append(failures, err)...)
+		return step.Decision, errors.Join(append(failures, err)...)
 	}
 	for _, mark := range step.Mark {
 		// An unbound pod is marked by its own binding cycle.
@@ -92,7 +91,7 @@ func (s *Seeder) Sync(ctx context.Context, writer *apiwriter.Writer, key index.K
 			failures = append(failures, step.markRunning(ctx, m.Pod.Pod, mark))
 		}
 	}
-	return recheck, errors.Join(failures...)
+	return step.Decision, errors.Join(failures...)
 }
 
 // MarkAtBind stores a slot for a reserved pod if it is due one, and then calls
@@ -102,7 +101,7 @@ func (s *Seeder) Sync(ctx context.Context, writer *apiwriter.Writer, key index.K
 // and the group's other pods may have been bound without a mark meanwhile.
 func (s *Seeder) MarkAtBind(ctx context.Context, writer *apiwriter.Writer, r *index.Reservation,
 	label func(SeedChange) error, observe SeedObserver) (marked bool, err error) {
-	waiting, cancel := context.WithTimeout(ctx, turnTimeout)
+	waiting, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	release, err := s.steps.Acquire(waiting, r.Policy)
 	if err != nil {
@@ -110,11 +109,11 @@ func (s *Seeder) MarkAtBind(ctx context.Context, writer *apiwriter.Writer, r *in
 	}
 	defer release()
 	err = retry.OnError(retry.DefaultRetry, apiwriter.IsStale, func() error {
-		answer, err := s.index.AskForSeed(r)
+		answer, err := s.Ask(r)
 		if answer.Mark == nil {
 			return err
 		}
-		step := step{SeedStep: answer.Step, writer: writer, observe: observe}
+		step := step{Step: answer.Step, writer: writer, observe: observe}
 		if err := step.unmarkAndStore(ctx); err != nil {
 			return err
 		}

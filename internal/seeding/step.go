@@ -15,7 +15,7 @@ import (
 
 // step is one decision while it is carried out.
 type step struct {
-	*index.SeedStep
+	*Step
 	writer  *apiwriter.Writer
 	observe SeedObserver
 }
@@ -32,10 +32,10 @@ func (s step) unmarkAndStore(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(s.Mark) == 0 && !s.ChangesStatus() {
+	if len(s.Mark) == 0 && s.Policy.HasSeeds(s.Slots, s.Founder) {
 		return nil
 	}
-	return s.writer.StoreSeeds(ctx, s.SeedStep)
+	return s.writer.StoreSeeds(ctx, s.Policy, s.Slots, s.Founder)
 }
 
 // podToUnmark returns nil if the pod is gone. One that has left the index is

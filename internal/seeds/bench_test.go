@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -20,7 +21,7 @@ func BenchmarkDecide(b *testing.B) {
 					name := fmt.Sprint("db-", i)
 					m := seeds.Member{Name: name, UID: types.UID(name), Group: fmt.Sprint("rack", i%3), Stage: seeds.Asking}
 					if i < size-1 {
-						m.Stage, m.Ready, m.Data, m.Marked = seeds.Running, true, seeds.Whole, i < 3
+						m.Stage, m.State, m.Data, m.Marked = seeds.Running, facts.Up, seeds.Whole, i < 3
 					}
 					if m.Marked {
 						in.Slots = append(in.Slots, v1alpha1.SeedSlot{Name: name, UID: m.UID})

@@ -81,7 +81,7 @@ func Decide(in Input) Decision {
 				delete(slots, m.UID)
 			}
 			d.candidates = append(d.candidates, candidate{Member: m, slot: slot, tier: ineligible, reason: ReasonSeedsOff})
-			d.anyReady = d.anyReady || m.Ready && !m.Terminating && !m.Excluded
+			d.anyReady = d.anyReady || m.ready() && !m.Excluded
 		}
 	}
 	// The informer hides failed pods, so a vanished pod may still have its label.
@@ -95,6 +95,7 @@ func Decide(in Input) Decision {
 	}
 	d.plan()
 	d.retire()
+	d.noteHandOvers()
 	return d.Decision
 }
 
@@ -111,7 +112,7 @@ func (d *decider) choose() {
 		founder = d.found()
 	}
 	for i := range d.candidates {
-		if c := &d.candidates[i]; c.serves() && !c.Excluded && c.Data == Whole && !c.Ready && !c.Terminating && !d.expired(c) {
+		if c := &d.candidates[i]; c.serves() && !c.Excluded && c.Data == Whole && !c.ready() && !c.Terminating && !d.expired(c) {
 			d.inGrace = true
 		}
 	}
@@ -180,7 +181,7 @@ const preferenceBits = 6
 // preference orders the candidates of one tier. Lower is better.
 func (c *candidate) preference() int {
 	order := 0
-	for _, worse := range [preferenceBits]bool{c.Terminating, !c.Ready, c.Maintenance, !c.slot, c.Stage != Promised, c.Stage != Asking} {
+	for _, worse := range [preferenceBits]bool{c.Terminating, !c.ready(), c.Maintenance, !c.slot, c.Stage != Promised, c.Stage != Asking} {
 		order *= 2
 		if worse {
 			order++
@@ -193,7 +194,7 @@ func (d *decider) rankSeed(c *candidate, founder bool) (tier, Reason) {
 	// A founder that has started keeps its mark when others join it. One that
 	// has not must still have the right to found.
 	founded := c.Stage == Running && d.Decision.Founder != nil && d.Decision.Founder.UID == c.UID
-	if d.afterReady() && c.Data != Whole && !c.Ready && !founder && !founded {
+	if d.afterReady() && c.Data != Whole && !c.ready() && !founder && !founded {
 		return ineligible, ReasonNeverReady
 	}
 	switch {
@@ -217,7 +218,7 @@ func (d *decider) deadline(c *candidate) time.Time { return c.ReadyChanged.Add(d
 
 // expired reports whether a seed has been unready for too long.
 func (d *decider) expired(c *candidate) bool {
-	return !c.Ready && c.Stage == Running && d.awaitUntil(d.deadline(c))
+	return !c.ready() && c.Stage == Running && d.awaitUntil(d.deadline(c))
 }
 
 // turnIsOver reports whether an unready seed has had the mark for long enough
@@ -240,9 +241,9 @@ func (d *decider) awaitUntil(deadline time.Time) bool {
 func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 	switch {
 	case c.Terminating:
-	case c.Ready && (c.Maintenance || c.Rolling):
+	case c.ready() && (c.Maintenance || c.Rolling):
 		return readyInMaintenance, ReasonReady
-	case c.Ready:
+	case c.ready():
 		return readyMember, ReasonReady
 	case !d.afterReady() && c.Stage == Promised:
 		return promisedMember, ReasonFreeSlot
@@ -261,14 +262,14 @@ func (d *decider) rankMember(c *candidate, founder bool) (tier, Reason) {
 	return ineligible, ""
 }
 
-// dropUnready takes the mark from ailing, unready seeds that have no
+// dropUnready takes the mark from unready seeds that have no
 // successor, if a Ready seed is there for new members to find.
 func (d *decider) dropUnready() {
-	if !slices.ContainsFunc(d.candidates, func(c candidate) bool { return c.chosen && c.holds() && c.Ready && !c.Terminating }) {
+	if !slices.ContainsFunc(d.candidates, func(c candidate) bool { return c.chosen && c.holds() && c.ready() }) {
 		return
 	}
 	for i := range d.candidates {
-		if c := &d.candidates[i]; c.tier == ailingSeed && !c.Ready {
+		if c := &d.candidates[i]; c.tier == ailingSeed && !c.StillReady {
 			c.chosen = false
 		}
 	}
@@ -306,4 +307,19 @@ func (d *decider) whyMarked(c *candidate) Reason {
 		return ReasonReturning
 	}
 	return ReasonFounder
+}
+
+// noteHandOvers finds the seeds whose eviction should wait a moment.
+func (d *decider) noteHandOvers() {
+	gaining := map[string]bool{}
+	for i := range d.candidates {
+		if c := &d.candidates[i]; c.chosen && !c.serves() && c.tier != ineligible && (c.ready() || !d.afterReady()) {
+			gaining[c.Group] = true
+		}
+	}
+	for i := range d.candidates {
+		if c := &d.candidates[i]; c.serves() && (c.Rolling || c.Maintenance) && (gaining[c.Group] || !c.chosen && !c.relieved) {
+			d.Decision.HandingOver = append(d.Decision.HandingOver, c.UID)
+		}
+	}
 }

@@ -12,7 +12,7 @@ func Filled(in Input, asker Member) bool {
 	for i := range in.Members {
 		c := &candidate{Member: &in.Members[i]}
 		// Under AfterReady, what an unready seed is worth depends on the others' data.
-		if !c.serves() || c.Group != asker.Group || c.Excluded || d.always(c.Name) || d.afterReady() && !c.Ready {
+		if !c.serves() || c.Group != asker.Group || c.Excluded || d.always(c.Name) || d.afterReady() && !c.ready() {
 			continue
 		}
 		if tier, _ := d.rankSeed(c, false); tier == healthySeed {

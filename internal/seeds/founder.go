@@ -47,7 +47,7 @@ func (d *decider) retire() {
 	founder := d.Decision.Founder
 	for i := range d.candidates {
 		c := &d.candidates[i]
-		founding := founder != nil && founder.UID == c.UID && c.serves() && !c.Ready && c.Data != Whole
+		founding := founder != nil && founder.UID == c.UID && c.serves() && !c.ready() && c.Data != Whole
 		isIt := func(change Change) bool { return change.UID == c.UID }
 		if c.MarkedFounder && c.Stage == Running && c.Group != "" && !founding &&
 			!slices.ContainsFunc(d.Decision.Unmark, isIt) && !slices.ContainsFunc(d.Decision.Mark, isIt) {
@@ -81,7 +81,7 @@ func (d *decider) standingFounder() *v1alpha1.Founder {
 // other pod is going to start one.
 func (d *decider) mayFound() bool {
 	return d.Spec.Bootstrap != v1alpha1.BootstrapJoin && !d.OthersReady &&
-		d.first(func(m *Member) bool { return m.Ready || m.Data >= Partial || d.always(m.Name) }) == nil
+		d.first(func(m *Member) bool { return m.ready() || m.Data >= Partial || d.always(m.Name) }) == nil
 }
 
 func (d *decider) member(name string) *Member {

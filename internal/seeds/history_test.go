@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"pgregory.net/rapid"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -79,7 +80,9 @@ func (h *history) step() {
 	case "unready":
 		h.setReady(r, false)
 	case "terminate":
-		r.Terminating = r.Stage == seeds.Running
+		if r.Stage == seeds.Running {
+			r.State, r.Terminating, r.StillReady = facts.Gone, true, r.up()
+		}
 	case "maintenance":
 		r.Maintenance = r.Stage == seeds.Running && !r.Maintenance
 	case "delete":
@@ -128,11 +131,13 @@ func (r *replica) failBind() {
 	r.labelled = false
 }
 
+func (r *replica) up() bool { return r.State == facts.Up }
+
 func (h *history) setReady(r *replica, ready bool) {
-	if r.Stage == seeds.Running && r.Ready != ready {
-		r.Ready, r.ReadyChanged = ready, h.stored.Now
+	if r.Stage == seeds.Running && !r.Terminating && r.up() != ready {
+		r.State, r.ReadyChanged = facts.Faltering, h.stored.Now
 		if ready {
-			r.Data, r.reattached = seeds.Whole, false
+			r.State, r.Data, r.reattached = facts.Up, seeds.Whole, false
 		}
 	}
 }
@@ -221,7 +226,7 @@ func (h *history) apply(d seeds.Decision, binding *replica, writes int) {
 }
 
 func (h *history) mark(r *replica) {
-	if h.afterReady() && !h.always(r) && !r.Ready {
+	if h.afterReady() && !h.always(r) && !r.up() {
 		for _, other := range h.replicas {
 			blank := r.Data == seeds.Empty || r.Data == seeds.RestoredBlank
 			hasData := other.Data == seeds.Whole || other.Data == seeds.Restored || other.reattached
@@ -274,7 +279,7 @@ func (h *history) checkCounts() {
 }
 
 func (h *history) ailing(r *replica) bool {
-	return r.Stage == seeds.Running && (r.Terminating || r.Maintenance || !r.Ready && h.stored.Now.Sub(r.ReadyChanged) >= grace)
+	return r.Stage == seeds.Running && (r.Terminating || r.Maintenance || !r.up() && h.stored.Now.Sub(r.ReadyChanged) >= grace)
 }
 
 // settle ends the binds under way, and runs the controller until it rests.

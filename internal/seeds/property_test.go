@@ -77,14 +77,14 @@ func TestFlappingCausesNoChurn(t *testing.T) {
 		// Let the clocks of the pods that stay unready run out.
 		h.stored.Now = h.stored.Now.Add(grace)
 		h.settle()
-		flapping := slices.DeleteFunc(slices.Clone(h.replicas), func(r *replica) bool { return !r.Ready || !r.Marked || h.ailing(r) })
+		flapping := slices.DeleteFunc(slices.Clone(h.replicas), func(r *replica) bool { return !r.up() || !r.Marked || h.ailing(r) })
 		if len(flapping) == 0 {
 			return
 		}
 		before := h.writes
 		for range 8 {
 			for _, r := range flapping {
-				h.setReady(r, !r.Ready && h.stored.Now.After(r.ReadyChanged) || rapid.Bool().Draw(t, "ready"))
+				h.setReady(r, !r.up() && h.stored.Now.After(r.ReadyChanged) || rapid.Bool().Draw(t, "ready"))
 			}
 			h.stored.Now = h.stored.Now.Add(grace - time.Second)
 			h.settle()

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -44,11 +45,11 @@ func inputOf(t *testing.T, mode v1alpha1.SeedMode, members string) seeds.Input {
 			case "recreated":
 				m.UID += "'"
 			case "ready":
-				m.Ready, m.Data = true, seeds.Whole
+				m.State, m.Data = facts.Up, seeds.Whole
 			case "expired":
 				m.ReadyChanged = now().Add(-grace)
 			case "terminating":
-				m.Terminating = true
+				m.State, m.Terminating, m.StillReady = facts.Gone, true, m.State == facts.Up
 			case "maintenance":
 				m.Maintenance = true
 			case "rolling":

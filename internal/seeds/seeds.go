@@ -8,6 +8,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -48,17 +49,21 @@ type Member struct {
 	Marked bool
 	// MarkedFounder is true if it carries the founder label.
 	MarkedFounder bool
-	Ready         bool
+	State         facts.State
 	// ReadyChanged is when a running pod became Ready or unready, or was bound.
 	ReadyChanged time.Time
 	// MarkChanged is when a running pod last gained or lost the mark, if that is known.
 	MarkChanged time.Time
 	Terminating bool
+	// StillReady is true for a terminating pod that has yet to turn unready.
+	StillReady bool
 	// Maintenance is true if the pod's node is in maintenance.
 	Maintenance bool
 	// Rolling is true if a rollout is about to evict the pod.
 	Rolling bool
 }
+
+func (m *Member) ready() bool { return m.State == facts.Up }
 
 // Stage is how far a member's pod has come.
 type Stage int
@@ -128,6 +133,9 @@ type Decision struct {
 
 	// Recheck is when a seed will have been unready for too long, or zero.
 	Recheck time.Time
+	// HandingOver holds the seeds that are about to go, and whose successors have
+	// yet to be marked or who have yet to lose their own mark.
+	HandingOver []types.UID
 	// Blocked says why a cluster that is down cannot be given a seed safely.
 	Blocked string
 }

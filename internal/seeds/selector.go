@@ -1,21 +1,24 @@
 package seeds
 
-import "bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+import (
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
 
-// Selects reports whether a pod with these labels takes part in seeding.
-func Selects(spec *v1alpha1.Seeds, labels map[string]string) bool {
-	for key, want := range spec.Selector {
-		if got, ok := labels[key]; !ok || got != string(want) {
-			return false
-		}
+// TakesPart reports whether the policy has seeds, and the member may become one
+// or keep another from founding. The pods of a template may gain labels later.
+func TakesPart(spec *v1alpha1.Seeds, m *facts.Member) bool {
+	if spec == nil || m.Guest {
+		return false
 	}
-	return true
-}
-
-// MaySelect is Selects for the pods of a template, which may gain labels later.
-func MaySelect(spec *v1alpha1.Seeds, template map[string]string) bool {
+	var labels map[string]string
+	if m.Pod != nil {
+		labels = m.Pod.Labels
+	} else if m.Set != nil {
+		labels = m.Set.Spec.Template.Labels
+	}
 	for key, want := range spec.Selector {
-		if got, ok := template[key]; ok && got != string(want) {
+		if got, ok := labels[key]; ok && got != string(want) || !ok && m.Pod != nil {
 			return false
 		}
 	}

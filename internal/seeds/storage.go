@@ -102,7 +102,6 @@ func (c Claim) WasReady() v1alpha1.WasReady {
 	switch {
 	case c.Recorded == v1alpha1.WasReadyTrue || c.SeenReady:
 		return v1alpha1.WasReadyTrue
-	// Even a recorded "false" may have been outdated while no policy watched.
 	case c.Recorded == v1alpha1.WasReadyUnknown || c.Inherited || c.Origin == Named:
 		return v1alpha1.WasReadyUnknown
 	}
@@ -173,12 +172,4 @@ func (s Storage) Digest() string {
 	slices.Sort(uids)
 	sum := sha256.Sum256([]byte(strings.Join(uids, " ")))
 	return hex.EncodeToString(sum[:16])
-}
-
-// RanOn tells the claim that a pod ran on from a later one of the same name.
-// The claim informer may show the new claim while the pod informer still shows
-// the old pod.
-func RanOn(pod *corev1.Pod, claim *corev1.PersistentVolumeClaim) bool {
-	changedSince := func(c corev1.PodCondition) bool { return !c.LastTransitionTime.Before(&claim.CreationTimestamp) }
-	return claim.Status.Phase == corev1.ClaimBound && slices.ContainsFunc(pod.Status.Conditions, changedSince)
 }

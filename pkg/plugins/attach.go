@@ -4,13 +4,16 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	utilfeature "k8s.io/apiserver/pkg/util/feature"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
+	"bulkhead.dev/bulkhead/internal/binding"
 	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
 	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
 )
@@ -38,13 +41,25 @@ func (p *Plugins) Attach(ctx context.Context, sched *scheduler.Scheduler) error 
 			placer.Attach(!extenderBinds && enabled.Bind.Enabled[0].Name == isolationgroups.Name)
 		}
 	}
-	p.controller.Core.Index().StandBy()
+	p.controller.Index.StandBy()
+	reportFailures(sched, p.controller.Attempts)
 	p.controller.Activate = sched.SchedulingQueue.Activate
 	leading := &leadingQueue{SchedulingQueue: sched.SchedulingQueue, controller: p.controller}
 	leading.ctx, leading.stop = context.WithCancel(ctx)
 	p.fence.BeforeRelease(leading.stepDown)
 	sched.SchedulingQueue = leading
 	return nil
+}
+
+// reportFailures tells of every attempt that fails. No extension point hears of
+// them all: a stock plugin can refuse a pod before any of ours has seen it.
+func reportFailures(sched *scheduler.Scheduler, attempts *binding.Attempts) {
+	next := sched.FailureHandler
+	sched.FailureHandler = func(ctx context.Context, profile framework.Framework, pod *framework.QueuedPodInfo,
+		status *fwk.Status, nominating *fwk.NominatingInfo, start time.Time) {
+		attempts.Failed(pod.Pod)
+		next(ctx, profile, pod, status, nominating, start)
+	}
 }
 
 // checkProfile refuses a profile that would keep only part of a promise.

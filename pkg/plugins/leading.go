@@ -53,7 +53,7 @@ func (q *leadingQueue) Run(logger klog.Logger) {
 		q.running.Lock()
 		defer q.running.Unlock()
 		// CatchUp fails only at shutdown, when no cycle will run either.
-		if q.controller.Core.CatchUp(q.ctx) != nil {
+		if q.controller.CatchUp(q.ctx) != nil {
 			return
 		}
 		logger.Info("Leading, and caught up with the API server")

@@ -19,6 +19,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/controller"
 	"bulkhead.dev/bulkhead/internal/core"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/leadership"
 	"bulkhead.dev/bulkhead/pkg/plugins/fairsort"
 	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
@@ -36,7 +37,8 @@ type Plugins struct {
 	sorter *fairsort.Plugin
 	fence  *leadership.Fence
 
-	// TimerSpeedup is as in controller.Controller. Set it before app.Setup.
+	// TimerSpeedup has the waits of drains and rollouts pass so many times faster. It
+	// is for tests: above 1, evictions can take two groups down. Set it before app.Setup.
 	TimerSpeedup int
 }
 
@@ -90,16 +92,17 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 		return err
 	}
 	warnOfOlderCRD(ctx, client)
-	index, err := core.New(core.Config{
+	shared, err := core.New(core.Config{
 		Informers: handle.SharedInformerFactory(), Dynamic: policies, Metadata: versions, Clock: clock.RealClock{},
+		Speedup: facts.Speedup(p.TimerSpeedup),
 	})
 	if err != nil {
 		return fmt.Errorf("watching the cluster: %w", err)
 	}
-	reporter, err := controller.NewReporter(handle.EventRecorder(), legacyregistry.Registerer(), index)
+	reporter, err := controller.NewReporter(handle.EventRecorder(), legacyregistry.Registerer(), shared.Index)
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	p.controller = &controller.Controller{Core: index, Client: client, Reporter: reporter, TimerSpeedup: p.TimerSpeedup}
+	p.controller = &controller.Controller{Core: shared, Client: client, Reporter: reporter}
 	return nil
 }

@@ -127,7 +127,7 @@ func (k *Kubelet) reconcile(ctx context.Context, name cache.ObjectName) error {
 	case !nodeIsReady(node):
 		return k.report(ctx, pod, false)
 	case pod.DeletionTimestamp != nil && !held:
-		return k.remove(ctx, pod)
+		return k.stop(ctx, pod)
 	case pod.Status.Phase == corev1.PodPending && pod.DeletionTimestamp == nil:
 		return k.start(ctx, pod)
 	case pod.Status.Phase == corev1.PodRunning:
@@ -165,10 +165,11 @@ func (k *Kubelet) start(ctx context.Context, pod *corev1.Pod) error {
 	n := k.addresses.Add(1)
 	pod = pod.DeepCopy()
 	pod.Status.Phase = corev1.PodRunning
-	pod.Status.StartTime = new(metav1.Now())
 	pod.Status.PodIP = fmt.Sprintf("10.%d.%d.%d", 128+byte(n>>16), byte(n>>8), byte(n))
 	pod.Status.PodIPs = []corev1.PodIP{{IP: pod.Status.PodIP}}
 	setReadyCondition(pod, false)
+	// As in the kubelet, the first conditions are no newer than the start.
+	pod.Status.StartTime = new(metav1.Now())
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
@@ -181,6 +182,25 @@ func (k *Kubelet) report(ctx context.Context, pod *corev1.Pod, ready bool) error
 	setReadyCondition(pod, ready)
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
+}
+
+// stop has an evicted pod use as much of its grace period as the disruption controller
+// needs to see it go. A successor that came sooner would count as evicted for two minutes.
+func (k *Kubelet) stop(ctx context.Context, pod *corev1.Pod) error {
+	evicted := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == corev1.DisruptionTarget })
+	if evicted && time.Now().Before(pod.DeletionTimestamp.Time) {
+		budgets, err := k.client.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		for _, pdb := range budgets.Items {
+			if _, unseen := pdb.Status.DisruptedPods[pod.Name]; unseen {
+				k.loop.queue.AddAfter(cache.MetaObjectToName(pod), 20*time.Millisecond)
+				return nil
+			}
+		}
+	}
+	return k.remove(ctx, pod)
 }
 
 func (k *Kubelet) remove(ctx context.Context, pod *corev1.Pod) error {

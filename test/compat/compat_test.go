@@ -1,5 +1,5 @@
 // Package compat checks that the CRD fields, flags, chart values and metrics of
-// the last release are still there. It starts no server, and `make verify` runs it.
+// the last release are still there. It starts no server, and `make test-unit` runs it.
 package compat
 
 import (

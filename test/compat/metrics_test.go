@@ -7,30 +7,18 @@ import (
 	"testing"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"k8s.io/apimachinery/pkg/runtime"
-	dynamicfake "k8s.io/client-go/dynamic/fake"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes/fake"
-	metadatafake "k8s.io/client-go/metadata/fake"
 	"k8s.io/client-go/tools/events"
 	"k8s.io/utils/clock"
 
 	"bulkhead.dev/bulkhead/internal/controller"
-	"bulkhead.dev/bulkhead/internal/core"
+	"bulkhead.dev/bulkhead/internal/index"
 )
 
 // metrics lists what a Reporter registers, as "name{label,label}". test/upgrade
 // shows that the running scheduler serves the same.
 func metrics(t *testing.T) []string {
-	index, err := core.New(core.Config{
-		Informers: informers.NewSharedInformerFactory(fake.NewClientset(), 0),
-		Dynamic:   dynamicfake.NewSimpleDynamicClient(runtime.NewScheme()),
-		Metadata:  metadatafake.NewSimpleMetadataClient(runtime.NewScheme()),
-		Clock:     clock.RealClock{},
-	})
-	must(t, err)
 	registry := prometheus.NewRegistry()
-	_, err = controller.NewReporter(&events.FakeRecorder{}, registry, index)
+	_, err := controller.NewReporter(&events.FakeRecorder{}, registry, index.New(clock.RealClock{}, 1))
 	must(t, err)
 	return metricsIn(registry)
 }

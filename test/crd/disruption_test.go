@@ -28,15 +28,20 @@ func testMaxUnavailable(t *testing.T, env *cluster.Env) {
 func testDisruptionFields(t *testing.T, env *cluster.Env) {
 	env.Must(apply(t, env, "db", "disruption: {}, rollout: {}"))
 	spec := env.Policy("db").Spec
-	if !cmp.Equal(spec.Disruption.MaxUnavailable, new(intstr.FromInt32(1))) || !cmp.Equal(spec.Rollout, &v1alpha1.Rollout{}) {
+	if !cmp.Equal(spec.Disruption.MaxUnavailable, new(intstr.FromInt32(1))) || !cmp.Equal(spec.Rollout, &v1alpha1.Rollout{CanarySeconds: new(int32(60))}) {
 		t.Errorf("empty fields became %+v and %+v", spec.Disruption, spec.Rollout)
 	}
 	wantRefusal(t, apply(t, env, "db", "rollout: {}"), "spec.rollout", "needs disruption")
+	wantRefusal(t, apply(t, env, "db", "disruption: {}, rollout: {canarySeconds: -1}"), "spec.rollout.canarySeconds")
+	env.Must(apply(t, env, "db", "disruption: {}, rollout: {canarySeconds: 0}"))
+	if got := *env.Policy("db").Spec.Rollout.CanarySeconds; got != 0 {
+		t.Errorf("canarySeconds of 0 became %d", got)
+	}
 
 	want := v1alpha1.IsolationPolicyStatus{
 		Disruption: &v1alpha1.DisruptionStatus{Group: "a", Down: []string{"db-0"}, Passes: []string{"db-3"}},
 		Rollouts: []v1alpha1.RolloutStatus{{
-			StatefulSet: "db", StableRevision: "db-1", UpdateRevision: "db-2", Outdated: 5,
+			StatefulSet: "db", StableRevision: "db-1", UpdateRevision: "db-2", Outdated: 5, Canary: "db-0", CanaryPassed: true,
 			Batch: []v1alpha1.BatchMember{{Name: "db-3", UID: "u"}},
 		}},
 	}

@@ -55,7 +55,7 @@ func anchors(t *testing.T, page string) []string {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	for _, page := range append(manual(t), readme) {
+	for _, page := range append(manual(t), readme, "SECURITY.md") {
 		for _, link := range links(t, page) {
 			file, anchor, _ := strings.Cut(link, "#")
 			target := path.Join(path.Dir(page), cmp.Or(file, path.Base(page)))

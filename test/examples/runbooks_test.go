@@ -163,8 +163,8 @@ func TestRestoreEverythingInAnotherRegion(t *testing.T) {
 	budgets := shared.Client.PolicyV1().PodDisruptionBudgets(s.Namespace)
 	budget, err := shared.Client.PolicyV1().PodDisruptionBudgets(old.Namespace).Get(t.Context(), "bulkhead-db", metav1.GetOptions{})
 	s.Must(err)
-	copied := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: budget.Name, Annotations: budget.Annotations}, Spec: budget.Spec}
-	_, err = budgets.Create(t.Context(), copied, metav1.CreateOptions{})
+	copied := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: budget.Name, Labels: budget.Labels, Annotations: budget.Annotations}, Spec: budget.Spec}
+	copied, err = budgets.Create(t.Context(), copied, metav1.CreateOptions{})
 	s.Must(err)
 
 	// Dealt from nothing, the members would be in the opposite order.
@@ -188,7 +188,8 @@ func TestRestoreEverythingInAnotherRegion(t *testing.T) {
 	s.wantZones(restored, map[string]string{"rack1": zones[0], "rack2": zones[1], "rack3": zones[2]})
 	wantEqual(t, "founders", 0, restored.CountBy(v1alpha1.LabelFounder)["true"])
 
-	s.WaitCondition("db", v1alpha1.ConditionGuarded, metav1.ConditionFalse, "delete it")
-	s.Must(budgets.Delete(t.Context(), budget.Name, metav1.DeleteOptions{}))
 	s.WaitCondition("db", v1alpha1.ConditionGuarded, metav1.ConditionTrue)
+	taken, err := budgets.Get(t.Context(), budget.Name, metav1.GetOptions{})
+	s.Must(err)
+	wantEqual(t, "the copy is the new policy's", true, taken.UID == copied.UID && metav1.IsControlledBy(taken, s.Policy("db")))
 }

@@ -12,9 +12,11 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/disruption"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
@@ -26,7 +28,6 @@ func TestSchedulerMayKeepABudgetThatEvictionsObey(t *testing.T) {
 	node := env.AddNodes(1, cluster.Node{})[0]
 	env.CreatePolicy(name, v1alpha1.IsolationPolicySpec{Disruption: &v1alpha1.Disruption{MaxUnavailable: new(intstr.FromInt32(2))}})
 	stored := env.Policy(name)
-	policy := budget.Policy{Namespace: env.Namespace, Name: name, UID: stored.UID, Disruption: *stored.Spec.Disruption, Writer: "w"}
 	names := []string{"a0", "a1", "a2", "b0"}
 	for _, pod := range names {
 		env.CreatePod(cluster.Workload{Name: pod, Policy: name, Customize: func(spec *corev1.PodSpec) { spec.NodeName = node }})
@@ -35,33 +36,38 @@ func TestSchedulerMayKeepABudgetThatEvictionsObey(t *testing.T) {
 	env.WaitReady(len(names))
 
 	scheduler := clientFor(t, cluster.SchedulerUser)
-	budgets, timers := scheduler.PolicyV1().PodDisruptionBudgets(env.Namespace), &budget.Timers{}
+	budgets, memory := scheduler.PolicyV1().PodDisruptionBudgets(env.Namespace), disruption.Memory{}
 	// settle reconciles at a time until the budget and its status stand still.
 	settle := func(now time.Time, wantDrainable string) {
 		t.Helper()
 		env.Eventually(func() error {
-			pdb, err := budgets.Get(t.Context(), budget.Name(name), metav1.GetOptions{})
+			pdb, err := budgets.Get(t.Context(), disruption.Name(name), metav1.GetOptions{})
 			if apierrors.IsNotFound(err) {
 				pdb = nil
 			} else if err != nil {
 				return err
 			}
-			seen, pods := timers.Observe(policy, pdb, now), env.Pods()
-			var members []budget.Member
-			for _, name := range names {
-				member := budget.Member{Name: name, Group: name[:1], State: budget.StateOf(pods[name]), Draining: true}
-				if pods[name] != nil {
-					member.Labels = pods[name].Labels
-				}
-				members = append(members, member)
+			in := disruption.Input{
+				Owner: disruption.Owner{IsolationPolicy: stored, Writer: "w"}, Budget: pdb, Placement: draining{},
+				HandingOver: func(types.UID) bool { return false }, Memory: memory, Now: now,
 			}
-			decision := budget.Decide(seen, members, nil)
+			pods := env.Pods()
+			for _, pod := range names {
+				m := facts.Member{Name: pod, Group: pod[:1], Workload: facts.Ownerless, Enrolled: pods[pod] != nil}
+				if m.Enrolled {
+					m.Pod = facts.PodOf(pods[pod], name)
+				}
+				m.Judge(true, false, time.Time{})
+				in.Members = append(in.Members, m)
+			}
+			decision := disruption.Decide(in)
+			memory = decision.Memory
 			switch {
 			case pdb == nil:
 				_, err = budgets.Create(t.Context(), decision.Write, metav1.CreateOptions{})
 			case decision.Write != nil:
 				_, err = budgets.Update(t.Context(), decision.Write, metav1.UpdateOptions{}) //nolint:forbidigo // A conflict starts again.
-			case pdb.Status.ObservedGeneration == pdb.Generation && decision.Drainable.Reason == wantDrainable:
+			case pdb.Status.ObservedGeneration == pdb.Generation && decision.Report.Drainable.Reason == wantDrainable:
 				return nil
 			}
 			return errors.Join(err, fmt.Errorf("the decision is %+v", decision))
@@ -78,7 +84,7 @@ func TestSchedulerMayKeepABudgetThatEvictionsObey(t *testing.T) {
 	start := time.Now()
 	settle(start, v1alpha1.ReasonCooling)
 	wantEviction("a0", false)
-	settle(start.Add(budget.CoolingTime), v1alpha1.ReasonAllReady)
+	settle(start.Add(disruption.CoolingTime), v1alpha1.ReasonAllReady)
 	wantEviction("a0", true)
 	wantEviction("a1", false)
 	env.WaitPods(func(pods cluster.Pods) error {
@@ -87,8 +93,16 @@ func TestSchedulerMayKeepABudgetThatEvictionsObey(t *testing.T) {
 		}
 		return nil
 	})
-	settle(start.Add(budget.CoolingTime), v1alpha1.ReasonGroupDown)
+	settle(start.Add(disruption.CoolingTime), v1alpha1.ReasonGroupDown)
 	wantEviction("b0", false)
 	wantEviction("a2", false)
 	wantEviction("a1", true)
 }
+
+// draining is a cluster whose nodes are all being drained.
+type draining struct{}
+
+func (draining) Draining(*facts.Member) bool   { return true }
+func (draining) TiedTo(string) string          { return "" }
+func (draining) AwaitsMaintenance(string) bool { return false }
+func (draining) WhyNoReturn(string) string     { return "" }

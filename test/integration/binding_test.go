@@ -64,27 +64,73 @@ func TestLabelsArePatchedForAServerThatDropsThem(t *testing.T) {
 	e.Must(same("patches", patches.Hits(), 6))
 }
 
+// probeWait is the scheduler's limit on waiting for the first Binding to be seen.
+const probeWait = 2 * time.Second
+
 func TestABacklogWaitsForTheProbe(t *testing.T) {
 	const backlog = 40
 	for _, copies := range []bool{true, false} {
 		t.Run(copying(copies), func(t *testing.T) {
 			e := apart(t, copying(copies))
 			e.AddZones(1, "a", "b")
-			patches := e.labelPatches(e.startReplica())
+			scheduler := e.startReplica()
+			patched := e.patchedMembers(scheduler, backlog)
 			e.CreateStatefulSet(members(backlog))
 			e.WaitPending(fmt.Sprint("db-", backlog-1), db)
+			bindings := e.inject(scheduler.proxy, cluster.Rule{Resource: "pods/binding", Action: cluster.Hold})
+			if copies {
+				// This answer spares the rest their patches. The other would rightly start them, so it is held back.
+				bindings.Release()
+			}
 
-			start := time.Now()
+			// No wait begins before the policy exists, so a slow machine can only end it later than this.
+			earliestEnd := time.Now().Add(probeWait)
 			e.CreatePolicy(db, spec{})
-			e.WaitPods(func(pods cluster.Pods) error { return same("a pod is bound", len(pods.Groups()) > 0, true) })
-			overdue := time.Since(start) > time.Second
+			if n := e.lastCountBefore(earliestEnd, patched); n > 1 {
+				t.Fatalf("%d members were patched before the wait for the probe could have ended, want only the probe's own", n)
+			}
+			if !copies {
+				e.Eventually(func() error { return same("the wait ended with no answer", patched() > 1, true) })
+				bindings.Release()
+			}
 
 			e.wantSizes(e.WaitBound(backlog), counts{"a": backlog / 2, "b": backlog / 2})
 			e.wantNeverMixed()
-			if copies && overdue && patches.Hits() == backlog {
-				t.Skip("this machine is so slow that the backlog may rightly have stopped waiting")
+			if !copies {
+				e.Must(same("patched members", patched(), backlog))
 			}
-			e.Must(same("some pods went unpatched", patches.Hits() < backlog, copies))
 		})
 	}
+}
+
+// patchedMembers counts those of the first n members whose group label is
+// patched from now on. A patch that is tried again counts once.
+func (e *env) patchedMembers(scheduler replica, n int) func() int {
+	patches := make([]*cluster.Fault, n)
+	for i := range patches {
+		patches[i] = e.inject(scheduler.proxy, cluster.Rule{
+			Verb: "patch", Resource: "pods", Name: fmt.Sprint("db-", i), BodyContains: v1alpha1.LabelGroup,
+		})
+	}
+	return func() (patched int) {
+		for _, fault := range patches {
+			patched += min(fault.Hits(), 1)
+		}
+		return patched
+	}
+}
+
+// lastCountBefore polls until a moment, and returns the last count that is sure to be from before it.
+func (e *env) lastCountBefore(moment time.Time, count func() int) (last int) {
+	e.t.Helper()
+	e.Eventually(func() error {
+		// The clock is read second, so a pause between the two discards the count.
+		n := count()
+		passed := !time.Now().Before(moment)
+		if !passed {
+			last = n
+		}
+		return same("the moment has passed", passed, true)
+	})
+	return last
 }

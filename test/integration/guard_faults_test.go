@@ -10,7 +10,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"bulkhead.dev/bulkhead/internal/budget"
+	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
@@ -135,7 +135,7 @@ func TestAnEvictionInFlightOutlivesItsPassSafely(t *testing.T) {
 
 	// A slow machine can only make this wait longer, and so can fail no right scheduler.
 	e.Eventually(func() error { return same("evicting db-1", e.evict("db-1", metav1.DryRunAll), http.StatusCreated) })
-	if waited := time.Since(start); waited < budget.CoolingTime/timerSpeedup {
+	if waited := time.Since(start); waited < disruption.CoolingTime/timerSpeedup {
 		t.Fatalf("another group could go %s after the pass ended", waited)
 	}
 
@@ -163,14 +163,14 @@ func TestAScaleDownMakesNothingEvictable(t *testing.T) {
 			e := parallel(t)
 			e.guard(spec{Disruption: upTo("100%")}, members(6))
 			e.SetReady(false, "db-0")
-			e.waitState(6, 5, 5)
+			e.waitState(6, 6, 5)
 			names := int32(3)
 			if refused {
 				e.inject(shared.proxy, cluster.Rule{Resource: budgets, Action: cluster.Fail})
 				names = 6
 			}
 			e.scaleAndWait(3)
-			e.waitState(names, names-1, 2)
+			e.waitState(names, names, 2)
 			e.wantEvictable()
 		})
 	}

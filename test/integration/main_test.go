@@ -8,6 +8,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ const moreProfiles = `
 - schedulerName: stock
 `
 
-// timerSpeedup shortens a budget's cooling to 6 seconds, and its other timers to 3.
+// timerSpeedup shortens a budget's cooling, a canary's watch and the time to fail to 6 seconds, and the other timers to 3.
 const timerSpeedup = 10
 
 // shared is the control plane and the scheduler that all tests use.
@@ -90,7 +91,7 @@ func run(m *testing.M) (code int, err error) {
 
 func startScheduler(ctx context.Context, c *cluster.Cluster, proxy *cluster.Proxy, flags ...string) (*cluster.Scheduler, error) {
 	config := strings.TrimRight(string(manifests.SchedulerConfig()), "\n") + moreProfiles
-	flags = append(flags, fmt.Sprint("--unsafe-timer-speedup=", timerSpeedup))
+	flags = slices.Insert(flags, 0, fmt.Sprint("--unsafe-timer-speedup=", timerSpeedup))
 	scheduler, err := c.StartScheduler(ctx, cluster.SchedulerOptions{Config: config, Proxy: proxy, Flags: flags})
 	if err != nil {
 		return nil, err

@@ -88,8 +88,8 @@ func TestTheRosterIsRebuiltFromRunningPods(t *testing.T) {
 	e.DeletePolicy(db)
 	e.CreatePolicy(db, spec{Groups: g})
 	e.Must(same("roster", e.waitReadyCount(2).Status.Members, []v1alpha1.Member{
-		{Name: "db-0", Group: "rack2", Workload: "StatefulSet/db", Settled: true},
-		{Name: "db-1", Group: "rack1", Workload: "StatefulSet/db", Settled: true},
+		{Name: "db-0", Group: "rack2", Workload: "StatefulSet/db", Settled: true, History: v1alpha1.HistoryServed},
+		{Name: "db-1", Group: "rack1", Workload: "StatefulSet/db", Settled: true, History: v1alpha1.HistoryServed},
 	}))
 	e.wantGroups(e.restart("db-0", "db-1"), inOrder("rack2", "rack1"))
 }

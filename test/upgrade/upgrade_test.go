@@ -40,13 +40,20 @@ func TestUpgradeKeepsGroupsAndSeeds(t *testing.T) {
 			e.SetReady(true, ready...)
 			history := e.RecordPods()
 
-			waitReported(t, e, startScheduler(t, e, nil), stored)
+			scheduler := startScheduler(t, e, nil)
+			waitReported(t, e, scheduler, stored)
 			for _, policy := range stored.Policies {
 				e.Must(same("roster of "+policy.Name, rosterOf(e.Policy(policy.Name)), rosterOf(&policy)))
 			}
 			for _, version := range history() {
 				pod := version.Object
 				e.Must(same("labels of "+pod.Name, outputsOf(pod), outputsOf(before[pod.Name])))
+			}
+			if len(before.Where(isRolling)) > 0 {
+				finishRollout(t, e, before.Where(isRolling), history)
+				// Some metrics have no series until there has been a rollout.
+				waitServesReleasedMetrics(t, e, scheduler)
+				before = e.Pods()
 			}
 
 			e.DeletePods(before.Names()...)
@@ -98,10 +105,8 @@ func startScheduler(t *testing.T, e *cluster.Env, proxy *cluster.Proxy) *cluster
 	return scheduler
 }
 
-// waitReported waits until the scheduler reports on every policy, and serves every released metric.
+// waitReported waits until the scheduler reports on every policy.
 func waitReported(t *testing.T, e *cluster.Env, scheduler *cluster.Scheduler, stored snapshot) {
-	released, err := os.ReadFile("../compat/testdata/metrics.txt")
-	e.Must(err)
 	e.Eventually(func() error {
 		metrics, err := scheduler.Metrics(t.Context())
 		if err != nil {
@@ -113,9 +118,22 @@ func waitReported(t *testing.T, e *cluster.Env, scheduler *cluster.Scheduler, st
 				return fmt.Errorf("the scheduler counts no member of %s", policy.Name)
 			}
 		}
+		return nil
+	})
+}
+
+func waitServesReleasedMetrics(t *testing.T, e *cluster.Env, scheduler *cluster.Scheduler) {
+	released, err := os.ReadFile("../compat/testdata/metrics.txt")
+	e.Must(err)
+	e.Eventually(func() error {
+		metrics, err := scheduler.Metrics(t.Context())
+		if err != nil {
+			return err
+		}
 		for line := range strings.Lines(string(released)) {
 			name, _, _ := strings.Cut(line, "{")
-			if _, found := metrics.Sum(name); !found {
+			_, plain := metrics.Sum(name)
+			if _, histogram := metrics.Sum(name + "_count"); !plain && !histogram {
 				return fmt.Errorf("the scheduler does not serve %s", name)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 type Disruption struct {
 	// maxUnavailable is how many members of one group may be down at once: a
 	// number, or a share of the group, which is rounded down to no less than 1.
+	// While all members are in one group, a share means 1.
 	// +optional
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:XIntOrString
@@ -31,6 +32,14 @@ type Rollout struct {
 	// paused stops the rollout from evicting or deleting any more pods.
 	// +optional
 	Paused bool `json:"paused,omitempty"`
+
+	// canarySeconds is how long the first member to be updated must stay Ready,
+	// with no container restart, before any other is replaced.
+	// +optional
+	// +kubebuilder:default=60
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=86400
+	CanarySeconds *int32 `json:"canarySeconds,omitempty"`
 }
 
 // DisruptionStatus says whose turn it is to be down.
@@ -41,7 +50,8 @@ type DisruptionStatus struct {
 	// +kubebuilder:validation:MaxLength=63
 	Group string `json:"group,omitempty"`
 
-	// down names the members that are absent, not Ready or being evicted.
+	// down names the members that are absent, not Ready or being evicted. One
+	// that has never been Ready and has no node is not down.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=1000
@@ -78,6 +88,15 @@ type RolloutStatus struct {
 	// +required
 	// +kubebuilder:validation:Minimum=0
 	Outdated int32 `json:"outdated"`
+
+	// canary is the member that tries the update revision first.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Canary string `json:"canary,omitempty"`
+
+	// canaryPassed is true once the canary has stayed Ready for canarySeconds.
+	// +optional
+	CanaryPassed bool `json:"canaryPassed,omitempty"`
 
 	// batch lists the pods that are being evicted now. A pod is recorded here
 	// before it is evicted.

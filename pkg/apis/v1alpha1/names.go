@@ -43,6 +43,13 @@ const (
 	// AnnotationReadyClaims is how many claims the member was last Ready on,
 	// which tells a claim that was added from one that was lost.
 	AnnotationReadyClaims = "bulkhead.dev/ready-claims"
+	// AnnotationServed is "true" if the member has been Ready, but on another disk.
+	AnnotationServed = "bulkhead.dev/served"
+	// AnnotationRetired is "true" from when the member is scaled away until it is Ready again.
+	AnnotationRetired = "bulkhead.dev/retired"
+	// AnnotationFounder is on the founder's claims. It repeats Founder.Claims, so
+	// that a copy of a claim founds nothing.
+	AnnotationFounder = "bulkhead.dev/founder"
 )
 
 // Annotations on pods.
@@ -50,6 +57,9 @@ const (
 	// AnnotationAssigned is a digest of the group and node constraints that
 	// were written when GateAssign was lifted.
 	AnnotationAssigned = "bulkhead.dev/assigned"
+	// AnnotationTolerated lists the keys of the tolerations that were added from
+	// nodePlacement, with commas between them. "*" stands for no key.
+	AnnotationTolerated = "bulkhead.dev/tolerated"
 	// AnnotationReadyUID holds the pod's own UID once a member with no claims
 	// has been Ready under AfterReady.
 	AnnotationReadyUID = "bulkhead.dev/ready-uid"
@@ -179,6 +189,7 @@ const (
 	ReasonProgressing      = "Progressing"
 	ReasonPaused           = "Paused"
 	ReasonWaitingForMember = "WaitingForMember"
+	ReasonCannotReturn     = "MemberCannotReturn"
 	ReasonNotOnDelete      = "NotOnDelete"
 	ReasonNotGuarded       = "NotGuarded"
 	ReasonEvictionFailed   = "EvictionFailed"

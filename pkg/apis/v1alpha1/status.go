@@ -143,7 +143,25 @@ type Member struct {
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=64
 	AttemptUID types.UID `json:"attemptUID,omitempty"`
+
+	// history says whether the database expects the member: Served once it has
+	// been Ready on any disk, New until then, and Retired from when it is scaled
+	// away until it is Ready again. An entry without it has served if it is settled.
+	// +optional
+	History History `json:"history,omitempty"`
 }
+
+// History says whether a member has ever been Ready.
+//
+// +kubebuilder:validation:Enum=New;Served;Retired
+type History string
+
+// The histories of a member.
+const (
+	HistoryNew     History = "New"
+	HistoryServed  History = "Served"
+	HistoryRetired History = "Retired"
+)
 
 // SeedSlot entitles one pod to the seed label.
 type SeedSlot struct {

@@ -31,7 +31,7 @@ func (*Plugin) Unreserve(_ context.Context, cycle fwk.CycleState, _ *corev1.Pod,
 	}
 }
 
-// PreBindPreFlight waits for the member's turn. It then skips PreBind where it
+// PreBindPreFlight waits until the member may write. It then skips PreBind where it
 // can, because any PreBind costs a write of the pod's nominated node.
 func (*Plugin) PreBindPreFlight(ctx context.Context, cycle fwk.CycleState, _ *corev1.Pod, _ string) (*fwk.PreBindPreFlightResult, *fwk.Status) {
 	s := stateOf(cycle)

@@ -12,7 +12,7 @@ import (
 
 // PreFilter finds the member's group, or says why no node can take it.
 func (p *Plugin) PreFilter(_ context.Context, cycle fwk.CycleState, pod *corev1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
-	switch member := p.core.Index().IsMember(pod); {
+	switch member := p.core.Index.IsMember(pod); {
 	case pod.Spec.NodeName != "", !member && !p.requirePolicy:
 		return nil, fwk.NewStatus(fwk.Skip)
 	case !member:
@@ -20,7 +20,7 @@ func (p *Plugin) PreFilter(_ context.Context, cycle fwk.CycleState, pod *corev1.
 	case p.binder.Client == nil:
 		return nil, fwk.NewStatus(fwk.Error, "this scheduler registers "+Name+" but never calls Attach")
 	}
-	attempt, wait := p.core.Attempts().Begin(pod, roomIn(p.handle.SnapshotSharedLister().NodeInfos()))
+	attempt, wait := p.core.Attempts.Begin(pod, roomIn(p.handle.SnapshotSharedLister().NodeInfos()))
 	if wait != "" {
 		return nil, refuse(wait)
 	}

@@ -29,7 +29,7 @@ func (p *Plugin) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, 
 // afterRoomChanged retries a pod that was refused a domain for another group's
 // sake. Room on a node changes how many domains that group needs.
 func (p *Plugin) afterRoomChanged(_ klog.Logger, pod *corev1.Pod, _, _ any) (fwk.QueueingHint, error) {
-	return queueIf(p.core.Attempts().DependsOnRoom(pod)), nil
+	return queueIf(p.core.Attempts.DependsOnRoom(pod)), nil
 }
 
 func (p *Plugin) afterNodeAdded(_ klog.Logger, pod *corev1.Pod, oldObj, newObj any) (fwk.QueueingHint, error) {
@@ -37,7 +37,7 @@ func (p *Plugin) afterNodeAdded(_ klog.Logger, pod *corev1.Pod, oldObj, newObj a
 	if err != nil {
 		return fwk.Queue, err
 	}
-	attempts := p.core.Attempts()
+	attempts := p.core.Attempts
 	return queueIf(attempts.DependsOnRoom(pod) || attempts.AllowedNode(pod, node.Name)), nil
 }
 

@@ -48,7 +48,7 @@ func New(ctx context.Context, args runtime.Object, handle fwk.Handle, shared *co
 		return nil, fmt.Errorf("fix the args of %s in pluginConfig: %w", Name, err)
 	}
 	p := &Plugin{handle: handle, core: shared, requirePolicy: profile.RequirePolicy}
-	p.core.Index().AddProfile(handle.ProfileName(), profile)
+	p.core.Index.AddProfile(handle.ProfileName(), profile)
 	return p, nil
 }
 
@@ -63,7 +63,7 @@ func (*Plugin) Name() string { return Name }
 
 // SignPod keeps members out of batches, because each has its own group.
 func (p *Plugin) SignPod(_ context.Context, pod *corev1.Pod) ([]fwk.SignFragment, *fwk.Status) {
-	if p.core.Index().IsMember(pod) {
+	if p.core.Index.IsMember(pod) {
 		return nil, fwk.NewStatus(fwk.Unschedulable, "a member of an isolation policy is placed by its identity")
 	}
 	return nil, nil

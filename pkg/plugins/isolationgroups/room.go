@@ -6,13 +6,13 @@ import (
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"bulkhead.dev/bulkhead/internal/capacity"
 	"bulkhead.dev/bulkhead/internal/facts"
-	"bulkhead.dev/bulkhead/internal/placement"
 )
 
 // roomIn counts seats in the scheduler's snapshot. Pods of lower priority take
 // none, since they can be preempted.
-func roomIn(nodes fwk.NodeInfoLister) placement.Room {
+func roomIn(nodes fwk.NodeInfoLister) capacity.Room {
 	return func(name string, shape *facts.Shape) int {
 		node, err := nodes.Get(name)
 		if err != nil {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/cluster"
 )
 
 // reasonEvicted is in the condition that the Eviction API puts on a pod just before it deletes it.
@@ -28,6 +29,13 @@ type permit struct {
 	revision int64
 	// generation is the oldest spec that it may have followed.
 	generation int64
+}
+
+// pass is a budget's leaving a name off its list.
+type pass struct {
+	permit
+	// downPod is the member's pod, if it was down when the first such budget was written.
+	downPod *pod
 }
 
 func (b *budget) selects(policy *policy, name string) bool {
@@ -72,7 +80,13 @@ func (p *policy) notePasses(replaced *budget) {
 		case p.budget.selects(p, name):
 			// An eviction on the last pass may still be in flight.
 		case (m.serving || m.pod != nil) && (m.pass != nil || replaced.selects(p, name)):
-			m.pass = &replaced.stored
+			next := &pass{permit: replaced.stored}
+			if m.downSince != 0 || m.pod != nil && m.pod.readySince > next.revision {
+				next.downPod = m.pod
+			} else if !replaced.selects(p, name) {
+				next.downPod = m.pass.downPod
+			}
+			m.pass = next
 		default:
 			m.pass = nil
 		}
@@ -105,15 +119,22 @@ func (r *replay) checkEviction(policy *policy, p *pod) {
 	group, permit, onPass := groupOf(p.Pod), &permit{r.revision, policy.observed}, false
 	if pass := p.member.pass; p.admission != nil {
 		permit = p.admission
-	} else if pass != nil && policy.maxUnavailable(group, pass) > 1 {
-		permit, onPass = pass, true
+	} else if pass != nil && (pass.downPod == p || policy.maxUnavailable(group, &pass.permit) > 1) {
+		permit, onPass = &pass.permit, true
 		r.report.Seen[PassesUsed]++
+	}
+	if onPass && p.member.pass.downPod == p && p.readySince > permit.revision {
+		// It recovered while it had a pass.
+		r.report.Seen[Exceptions]++
+		return
 	}
 
 	var same, other []string
 	for name, m := range policy.members {
 		switch {
 		case m == p.member || !m.serving || m.downSince == 0:
+		case !m.served && (onPass || m.pod == nil || !cluster.IsBound(m.pod.Pod)):
+			// One that has never served keeps a turn from beginning while it has a node, and ends none.
 		case !m.evicted && m.downSince > permit.revision:
 			if onPass && m.group != group {
 				r.report.Seen[Exceptions]++

@@ -200,7 +200,36 @@ func TestTheExceptionForPasses(t *testing.T) {
 			h.change("db-2", disrupted(evictionReason))
 			h.change("db-2", terminating)
 		})},
-		{"a limit of one has no passes", checker.TwoGroupsDown, guarded(1, func(h *history) {
+		{"a member that was down recovers while it has a pass", "", guarded(1, func(h *history) {
+			h.fail("db-1")
+			h.fail("db-2")
+			h.writeBudget(5, "db-2")
+			h.change("db-2", ready)
+			h.drain("db-2")
+		})},
+		{"its pass is renewed once it is Ready", checker.TwoGroupsDown, guarded(1, func(h *history) {
+			h.fail("db-1")
+			h.fail("db-2")
+			h.writeBudget(5, "db-2")
+			h.change("db-2", ready)
+			h.add(h.budget, false)
+			h.writeBudget(5, "db-2")
+			h.drain("db-2")
+		})},
+		{"a turn goes on while a new member of another group starts", "", guarded(2, func(h *history) {
+			h.drain("db-1")
+			h.scale(7)
+			h.bind("db-6", "r1", "a1")
+			h.writeBudget(5, "db-3")
+			h.drain("db-3")
+		})},
+		{"a turn begins while it starts", checker.TwoGroupsDown, guarded(2, func(h *history) {
+			h.scale(7)
+			h.bind("db-6", "r1", "a1")
+			h.writeBudget(5)
+			h.drain("db-1")
+		})},
+		{"a limit of one has no passes for Ready members", checker.TwoGroupsDown, guarded(1, func(h *history) {
 			h.writeBudget(5, "db-2")
 			h.fail("db-1")
 			h.drain("db-2")

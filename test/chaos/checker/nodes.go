@@ -29,6 +29,9 @@ func (n *node) inMaintenance() bool {
 		slices.ContainsFunc(n.Spec.Taints, func(taint corev1.Taint) bool { return slices.Contains(DrainTaints(), taint.Key) })
 }
 
+// closed reports whether a member that lost its pod could not come back to the node.
+func (n *node) closed() bool { return n.inMaintenance() || len(n.Spec.Taints) > 0 }
+
 // DrainTaints returns the keys of the taints that Karpenter and Cluster Autoscaler put on a node before they drain it.
 func DrainTaints() []string {
 	return []string{"karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler"}
@@ -37,6 +40,9 @@ func DrainTaints() []string {
 func (r *replay) onNode(now *corev1.Node, deleted bool) {
 	before, n := r.nodes[now.Name], &node{Node: now}
 	r.nodes[now.Name] = n
+	if before != nil && before.closed() {
+		r.eachPodOn(now.Name, func(p *pod) { p.nodeClosedUntil = r.revision })
+	}
 	switch {
 	case deleted:
 		delete(r.nodes, now.Name)
@@ -47,9 +53,15 @@ func (r *replay) onNode(now *corev1.Node, deleted bool) {
 	default:
 		n.awaitsTime = true
 	}
+	r.eachPodOn(now.Name, func(p *pod) { p.ailed = true })
+}
+
+func (r *replay) eachPodOn(node string, do func(*pod)) {
 	for _, policy := range r.policies {
 		for _, p := range policy.pods {
-			p.ailed = p.ailed || p.Spec.NodeName == now.Name
+			if p.Spec.NodeName == node {
+				do(p)
+			}
 		}
 	}
 }

@@ -118,7 +118,7 @@ func (r *replay) trackAvailability(policy *policy, p *pod, before *corev1.Pod) {
 		m.serving, m.downSince = true, r.revision
 	}
 	if isUp(p.Pod) {
-		m.downSince, m.evicted = 0, false
+		m.downSince, m.evicted, m.served = 0, false, m.serving
 		if !isUp(before) {
 			p.readySince = r.revision
 		} else if disruptionOf(before) == "" && disruptionOf(p.Pod) == reasonEvicted {

@@ -85,7 +85,8 @@ func (r *replay) checkGroupOrder(policy *policy, p *pod) {
 			return
 		case m.pod == nil || m.pod.scaledAway:
 		case revisionOf(m.pod.Pod) != set.update:
-			if m.pod.created < set.updateSince {
+			mayBeSpared := r.nodes[m.pod.Spec.NodeName].closed() || m.pod.nodeClosedUntil > set.updateSince
+			if m.pod.created < set.updateSince && !mayBeSpared {
 				unfinished[m.group] = name
 			}
 		case m.rolledTo == set.update && m.pod.readySince != 0 && m.pod.readySince < p.batch.stored:

@@ -73,6 +73,13 @@ func TestRollouts(t *testing.T) {
 			canary(h)
 			h.roll("db-1")
 		})},
+		{"the rest of that group could not come back", "", guarded(2, func(h *history) {
+			canary(h)
+			h.node("a1", corev1.NodeSpec{Unschedulable: true})
+			h.batch("db-1")
+			h.node("a1", corev1.NodeSpec{})
+			h.evict("db-1")
+		})},
 		{"a lost pod has started another group", "", guarded(2, func(h *history) {
 			canary(h)
 			h.remove("db-3")

@@ -74,6 +74,9 @@ type pod struct {
 	// ailed is true if the pod has had cause to hand over since it was marked.
 	ailed bool
 
+	// nodeClosedUntil is the last revision at which its node took no pods.
+	nodeClosedUntil int64
+
 	// condemned is true if an eviction put its condition on the pod while it was up.
 	condemned bool
 	// admission is set once the budget has counted the pod's eviction.
@@ -98,12 +101,14 @@ type member struct {
 
 	// serving is true if it has been bound since it was last unwanted.
 	serving bool
+	// served is true if it has been Ready since then.
+	served bool
 	// downSince is the revision at which it last stopped being up, or zero while it is up.
 	downSince int64
 	// evicted is true while it is down because it was evicted.
 	evicted bool
 	// pass is the last budget that left its name off the list.
-	pass *permit
+	pass *pass
 	// rolledTo is the revision for which it was last evicted, if a rollout did that.
 	rolledTo string
 }
@@ -111,7 +116,7 @@ type member struct {
 func (m *member) isWanted() bool { return !m.set.deleted && m.ordinal < m.set.replicas }
 
 func (m *member) scaleAway() {
-	m.scaledAway, m.serving, m.evicted, m.rolledTo = true, false, false, ""
+	m.scaledAway, m.serving, m.served, m.evicted, m.rolledTo = true, false, false, false, ""
 	if m.pod != nil {
 		m.pod.scaledAway = true
 	}

@@ -1,0 +1,121 @@
+package disruption
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+)
+
+// member is a facts.Member, with what one decision has found out about it.
+type member struct {
+	*facts.Member
+	group    group
+	draining bool
+	// evicted is true if the budget has admitted an eviction that has yet to show on the pod.
+	evicted bool
+	// recovering is true if it is Up, and has yet to be so for minReadySeconds.
+	recovering bool
+	// released is true if an eviction that no budget saw may be in flight. If it has
+	// a stored pass, or is cooling, overdue is true once that has lasted its time.
+	released, overdue bool
+	// joining is true for a New member that is about to be bound, and for one that is Up
+	// until the roster says that it has served. Were it evicted before that, the
+	// next leader would take it for New, and let another group go.
+	joining bool
+
+	// broken is true if a rollout would delete its pod.
+	broken bool
+	// inBatch is true if a rollout is about to evict it, and pass if it gets a pass.
+	inBatch, pass bool
+	verdict       Verdict
+}
+
+// group is a named group, or else one member that has none.
+type group struct{ name, member string }
+
+func (g group) String() string {
+	if g.name == "" {
+		return g.member + ", which has no group"
+	}
+	return "group " + g.name
+}
+
+func (m *member) down() bool { return m.State.Down() || m.evicted }
+
+// counted members keep the budget from coming to rest.
+func (m *member) counted() bool { return m.down() || m.recovering || m.released || m.joining }
+
+// holdsTurn is false for a counted member that has yet to serve.
+func (m *member) holdsTurn() bool { return m.Served && !m.joining }
+
+// placed reports whether the member has a pod that has a node and is not being deleted.
+func (m *member) placed() bool { return m.Bound() && !m.Pod.Terminating() }
+
+// guarded reports whether the budget decides the pod's eviction. Kubernetes evicts any other at once.
+func (m *member) guarded() bool {
+	return m.Enrolled && m.placed() && m.Pod.Status.Phase != corev1.PodPending
+}
+
+// lost reports whether the member is not expected back in its present pod.
+func (m *member) lost() bool { return m.State == facts.Failed || m.broken }
+
+// wasTaken reports whether the member has lost its pod in this turn. One that is only unready has not.
+func (m *member) wasTaken() bool {
+	return m.Served && m.down() && (m.evicted || !m.placed() || !m.Pod.MayHaveBeenReady())
+}
+
+// outside reports whether the member belongs with the policy's others, and runs where its budget cannot select it.
+func (m *member) outside() bool { return !m.Enrolled && m.Wanted && m.placed() }
+
+// yields reports whether this policy must admit no eviction for a pod that runs
+// outside it. Two budgets share no lock, so of the policies that a StatefulSet's
+// pods are split between, one stays open: the first by name that they are leaving.
+func (m *member) yields(policy string) bool {
+	if !m.outside() {
+		return false
+	}
+	other, next := m.Pod.Policy, ""
+	if m.Set != nil {
+		next = m.Set.Policy
+	}
+	return other == "" || other != next && (next == policy || other < policy)
+}
+
+func listable(name string) bool { return len(validation.IsValidLabelValue(name)) == 0 }
+
+// nameable reports whether the member's pod has, or could have, its name as a label.
+func nameable(m *facts.Member) bool {
+	if !m.Enrolled {
+		return listable(m.Name)
+	}
+	return m.Pod.Labels[appsv1.StatefulSetPodNameLabel] == m.Name
+}
+
+func filter(members []*member, keep func(*member) bool) (kept []*member) {
+	for _, m := range members {
+		if keep(m) {
+			kept = append(kept, m)
+		}
+	}
+	return kept
+}
+
+func names(members []*member) []string {
+	var all []string
+	for _, m := range members {
+		all = append(all, m.Name)
+	}
+	return all
+}
+
+// soleGroup returns the group of some members, if they have exactly one.
+func soleGroup(members []*member) (group, bool) {
+	if len(members) == 0 || slices.ContainsFunc(members, func(m *member) bool { return m.group != members[0].group }) {
+		return group{}, false
+	}
+	return members[0].group, true
+}

@@ -1,0 +1,150 @@
+package disruption
+
+import (
+	"cmp"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+)
+
+// grantPasses keeps, ends and grants passes, and gives a verdict to each member that wants one.
+func (t *turn) grantPasses() {
+	var inTurn []*member
+	for _, m := range t.members {
+		if !m.guarded() || !m.draining && !m.inBatch {
+			continue
+		}
+		switch {
+		case t.foreign || len(t.overlaps) > 0:
+			m.wait(facts.WaitBudget, "another PodDisruptionBudget is in the way")
+		case len(t.counted) == 0 || t.byLabel || m.evicted:
+			m.verdict = Verdict{Leave: "the budget itself decides, and admits one eviction while all are Up"}
+		case t.HandingOver(m.Pod.UID):
+			m.wait(facts.WaitHandOver, "it is a seed, and is handing over")
+		case m.lost():
+			t.passLost(m)
+		case !t.hasGroup:
+			m.wait(facts.WaitTurn, "members of several groups are counted")
+		case m.group != t.group:
+			m.wait(facts.WaitTurn, "it is the turn of %s", t.group)
+		case m.State == facts.Starting:
+			m.grant("it is its group's turn, and it is down already")
+		default:
+			inTurn = append(inTurn, m)
+		}
+	}
+	t.passInTurn(inTurn)
+}
+
+func (m *member) wait(reason facts.WaitReason, format string, args ...any) {
+	m.verdict = Verdict{Wait: facts.Because(reason, format, args...)}
+}
+
+func (m *member) grant(why string) { m.pass, m.verdict = true, Verdict{Leave: why} }
+
+// passLost lets a lost member go in any group, because that takes nothing more
+// down. But one that cannot come back until its node is drained must not go ahead
+// of others there that are out of turn: its group and the turn's would then each
+// wait for the other. One that has never served is New once it has gone, and blocks nobody.
+func (t *turn) passLost(m *member) {
+	blocksNode := func(other *member) bool {
+		return other.Node == m.Node && other.guarded() && !other.lost()
+	}
+	if m.Served && (!t.hasGroup || m.group != t.group) && slices.ContainsFunc(t.members, blocksNode) && t.Placement.WhyNoReturn(m.Name) != "" {
+		m.wait(facts.WaitReturn, "it could not come back until node %s is drained, and others there are out of turn", m.Node)
+		return
+	}
+	m.grant("it has Failed or is about to be replaced, so nothing more goes down")
+}
+
+// passInTurn shares the limit among the members of the turn's group. A pass that
+// ends makes room only once it has cooled.
+func (t *turn) passInTurn(candidates []*member) {
+	takesRoom := func(m *member) bool {
+		return m.group == t.group && (m.holdsTurn() || m.released && m.State != facts.Starting)
+	}
+	room := t.limit(t.group) - len(filter(t.counted, takesRoom))
+	// A pod that merely falters opens nothing, or each blip would cost a cooling.
+	open := slices.ContainsFunc(t.counted, func(m *member) bool { return m.group == t.group && m.wasTaken() })
+	t.sortCandidates(candidates)
+	var counted []*member
+	othersWait := false
+	for _, m := range candidates {
+		switch {
+		case room < 0:
+			m.wait(facts.WaitLimit, "more than %d of %s are counted", t.limit(t.group), t.group)
+		case m.counted() && takesRoom(m):
+			counted = append(counted, m)
+		case !open:
+			m.wait(facts.WaitRecovery, "no member of %s has been taken down, and one has yet to recover", t.group)
+		case room == 0:
+			othersWait = true
+			m.wait(facts.WaitLimit, "%d of %s are counted already", t.limit(t.group), t.group)
+		default:
+			room--
+			m.grant("it is its group's turn, and the limit has room")
+		}
+	}
+	for _, m := range counted {
+		switch fresh := t.stored.hasPass(m.Name) && !m.overdue; {
+		case fresh, open && (m.down() || !othersWait):
+			m.grant("it is counted already")
+		case open:
+			m.wait(facts.WaitLimit, "its pass lay unused, and another member waits for one")
+		default:
+			m.wait(facts.WaitRecovery, "no member of %s has been taken down, and it has yet to recover", t.group)
+		}
+	}
+}
+
+// sortCandidates puts first a member beside one that is down, because a drain is
+// at work on that node, and last one that has just had a pass. The rest rotate by name.
+func (t *turn) sortCandidates(candidates []*member) {
+	busyNodes := sets.New[string]()
+	for _, m := range t.counted {
+		if m.down() {
+			busyNodes.Insert(t.nodeOf(m))
+		}
+	}
+	var last string
+	for name := range t.stored.released {
+		last = max(last, name)
+	}
+	rank := func(m *member) int {
+		switch {
+		case m.released || m.overdue:
+			return 3
+		case busyNodes.Has(m.Node):
+			return 0
+		case m.Name > last:
+			return 1
+		}
+		return 2
+	}
+	slices.SortFunc(candidates, func(a, b *member) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
+}
+
+// nodeOf returns where a member runs, or else the node that its disk ties it to.
+func (t *turn) nodeOf(m *member) string {
+	if m.Bound() {
+		return m.Node
+	}
+	return t.Placement.TiedTo(m.Name)
+}
+
+// withdrawn names the members that are Up and lose their passes.
+func (t *turn) withdrawn() []string {
+	return names(filter(t.counted, func(m *member) bool { return m.State == facts.Up && t.stored.hasPass(m.Name) && !m.pass }))
+}
+
+func (t *turn) verdicts() map[string]Verdict {
+	verdicts := map[string]Verdict{}
+	for _, m := range t.members {
+		if m.verdict != (Verdict{}) {
+			verdicts[m.Name] = m.verdict
+		}
+	}
+	return verdicts
+}

@@ -1,0 +1,60 @@
+package disruption
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+)
+
+const (
+	// CoolingTime outlasts an eviction request, which can take 34 seconds to delete its pod.
+	CoolingTime = 60 * time.Second
+	// PassTime is how long a pass may lie unused before it can be withdrawn.
+	PassTime = 30 * time.Second
+	// DrainTime is how long the budget is left at rest before a batch while a member
+	// outside it is on a draining node. Drains have deadlines, and rollouts none.
+	DrainTime = 30 * time.Second
+)
+
+// Memory is what one decision leaves for the next. It trusts no stored time, and
+// losing it only makes waits begin again. It never changes once it is returned.
+type Memory struct {
+	// since is when each stay was first seen.
+	since map[stay]time.Time
+	// atRestSince is zero unless the budget allows an eviction.
+	atRestSince time.Time
+	// recovered holds the pods that have been Up for minReadySeconds, and have not Failed since.
+	recovered map[types.UID]bool
+}
+
+// stay is one spell of a name on or off one budget's list.
+type stay struct {
+	budget     types.UID
+	name       string
+	generation int64
+}
+
+// timers is the time of one decision.
+type timers struct {
+	now     time.Time
+	speedup facts.Speedup
+	recheck time.Time
+}
+
+// reached reports whether a moment has come, and otherwise asks for a decision then.
+func (t *timers) reached(moment time.Time) bool {
+	if !moment.After(t.now) {
+		return true
+	}
+	if t.recheck.IsZero() || moment.Before(t.recheck) {
+		t.recheck = moment
+	}
+	return false
+}
+
+// lasted is reached for one of Bulkhead's own waits, which tests shorten.
+func (t *timers) lasted(since time.Time, wait time.Duration) bool {
+	return t.reached(since.Add(t.speedup.Shorten(wait)))
+}

@@ -1,0 +1,45 @@
+package seeds
+
+import (
+	"cmp"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/placement"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// StorageOf gathers the evidence of what a member's disks hold.
+func StorageOf(plan *placement.Plan, m *placement.Member) Storage {
+	storage := Storage{
+		ClaimMissing: m.MissingClaim != "", VolumeKept: m.VolumeKept, VolumeFreed: plan.MayGetFreedVolume(m),
+		PodWasReady: m.Pod != nil && (m.Pod.Ready || m.Pod.Seen.Ready || annotatedReady(m.Pod)),
+	}
+	for disk := range m.Disks() {
+		storage.Claims = append(storage.Claims, evidenceOf(plan, m, disk))
+	}
+	return storage
+}
+
+func annotatedReady(pod *facts.Pod) bool {
+	return pod.Annotations[v1alpha1.AnnotationReadyUID] == string(pod.UID)
+}
+
+func evidenceOf(plan *placement.Plan, m *placement.Member, disk placement.Disk) Claim {
+	var link Link
+	if v := disk.Volume; v != nil {
+		link = Link{Name: v.Name, Volume: v.UID, Matched: v.Matched, Named: v.Named, Provisioned: v.Provisioned, OnDemand: plan.MadeOnDemand(v)}
+	}
+	record := disk.RecordOf(m.Name)
+	evidence := Claim{
+		UID: disk.UID, Recorded: record.WasReady, ReadyVolume: record.ReadyVolume, ReadyClaims: record.ReadyClaims,
+		Inherited: disk.Inherited, HasSource: disk.HasSource(), Volume: link.Volume, Origin: OriginOf(disk.PersistentVolumeClaim, link),
+	}
+	seen := disk.SeenReady
+	if m.Bound() && m.Pod.Ready && m.MissingClaim == "" && disk.MountedBy(m.Pod) {
+		seen = facts.Readiness{Member: m.Name, Claims: len(m.Claims)}
+	}
+	if seen.Member == m.Name {
+		evidence.SeenReady, evidence.ReadyClaims, evidence.ReadyVolume = true, seen.Claims, cmp.Or(link.Volume, record.ReadyVolume)
+	}
+	return evidence
+}
