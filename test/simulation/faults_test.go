@@ -1,0 +1,194 @@
+package simulation
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/policies"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// disturb does one thing that users, tools or machines do.
+func (w *world) disturb() {
+	pick(w, []func(){
+		w.drain, w.drain, w.drainAll, w.cordonOnly, w.blip, w.blip, w.crash,
+		w.roll, w.roll, w.undo, w.scale, w.pause, w.killScheduler, w.orphan, w.remakePolicy, w.swapPolicy,
+	})()
+}
+
+func (w *world) drain() { w.beginDrain(pick(w, w.nodes).Name, true) }
+
+func (w *world) drainAll() {
+	for _, node := range w.nodes {
+		w.beginDrain(node.Name, true)
+	}
+}
+
+// cordonOnly cordons a node that nobody drains, or takes such a cordon off.
+func (w *world) cordonOnly() {
+	name := pick(w, w.nodes).Name
+	if drained, cordoned := w.drains[name]; !cordoned {
+		w.beginDrain(name, false)
+	} else if !drained {
+		w.tell("%s is uncordoned", name)
+		delete(w.drains, name)
+		w.cordon(name, false)
+	}
+}
+
+func (w *world) beginDrain(node string, drained bool) {
+	w.tell("%s is cordoned, and drained: %t", node, drained)
+	w.drains[node] = drained
+	w.cordon(node, true)
+}
+
+func (w *world) blip() {
+	share := pick(w, []int{1, 2, 6})
+	for p := range w.eachPod() {
+		if w.random.IntN(share) == 0 {
+			p.blipUntil = w.now().Add(2 * tick)
+		}
+	}
+}
+
+// crash has a pod crash for a while. One that has lost a file crashes until it is replaced, or the faults stop.
+func (w *world) crash() {
+	if p := pick(w, w.pods[:]); p != nil && p.runs() {
+		p.crashUntil = w.now().Add(pick(w, []time.Duration{30 * time.Second, 3 * time.Minute, troubleTime}))
+		w.tell("%s crashes for %v", p.Name, p.crashUntil.Sub(w.now()))
+	}
+}
+
+// roll may scale out in the same patch.
+func (w *world) roll() {
+	if w.random.IntN(4) == 0 {
+		w.scale()
+	}
+	w.setTemplate(w.newTemplate(w.template.policy, pick(w, []flaw{sound, sound, sound, crashes, hangs, hatesOldData, diesYoung})))
+}
+
+func (w *world) undo() { w.setTemplate(pick(w, w.templates)) }
+
+func (w *world) scale() {
+	w.replicas = pick(w, []int{6, 7, 9})
+	w.tell("the set is scaled to %d", w.replicas)
+	w.applySet()
+}
+
+func (w *world) pause() { w.setPaused(!w.policies["db"].Spec.Rollout.Paused) }
+
+func (w *world) setPaused(paused bool) {
+	w.tell("paused is %t", paused)
+	w.editPolicy(w.policies["db"], func(policy *v1alpha1.IsolationPolicy) {
+		policy.Spec.Rollout.Paused = paused
+		policy.Generation++
+	})
+}
+
+func (w *world) killScheduler() {
+	// A member with no claims and no StatefulSet may be remembered only by the
+	// scheduler. So may any that has no claims, until a new policy's roster is stored.
+	if w.disks == "" && w.set == nil {
+		return
+	}
+	if w.disks == "" {
+		w.runScheduler()
+	}
+	w.tell("the scheduler is killed")
+	w.index, w.restartAt = nil, w.now().Add(pick(w, []time.Duration{0, 3 * tick, 2 * time.Minute}))
+}
+
+// orphan deletes the StatefulSet and leaves its pods, or makes it again.
+func (w *world) orphan() {
+	if w.set == nil {
+		w.tell("the set is made again")
+		w.makeSet()
+		return
+	}
+	w.tell("the set is orphaned")
+	gone := *w.set
+	w.set = nil
+	for i := range w.members {
+		// minReadySeconds goes with the set.
+		w.members[i].recoveredAt = time.Time{}
+	}
+	w.setOwners()
+	w.unload(index.Objects{StatefulSets: []appsv1.StatefulSet{gone}})
+}
+
+// remakePolicy deletes the policy, with or without its budget, and makes it again.
+func (w *world) remakePolicy() {
+	if w.disks == "" && w.index == nil {
+		return
+	}
+	p := w.policies["db"]
+	w.tell("the policy is made again")
+	w.unload(index.Objects{Policies: []*policies.Stored{p.Stored}})
+	if p.budget != nil && w.random.IntN(2) == 0 {
+		p.budget.OwnerReferences = nil
+	} else {
+		p.budget = nil
+	}
+	w.makePolicy("db")
+	if w.template.policy == "db" {
+		// The record of the canary goes with the policy.
+		w.replaced = nil
+	}
+}
+
+func (w *world) swapPolicy() {
+	if w.random.IntN(3) == 0 {
+		w.setTemplate(w.newTemplate(map[string]string{"db": "other", "other": "db"}[w.template.policy], sound))
+	}
+}
+
+// stopFaults has the user mend the spec, and no more. A pod may go on crashing only where a rollout can replace it.
+func (w *world) stopFaults() {
+	w.tell("the faults stop")
+	if w.set == nil {
+		w.orphan()
+	}
+	w.setPaused(false)
+	sounds := slices.DeleteFunc(slices.Clone(w.templates), func(t *template) bool { return t.flaw != sound })
+	w.setTemplate(pick(w, append(sounds, w.newTemplate("db", sound))))
+	for node := range w.drains {
+		w.drains[node] = true
+	}
+	for p := range w.eachPod() {
+		if p.crashUntil = w.now(); p.template != w.template && !p.up() && !w.cordoned(p.Spec.NodeName) && w.random.IntN(2) == 0 {
+			p.crashUntil = w.now().Add(2 * patience)
+		}
+		// Pods follow a template to another policy only as they are replaced or relabelled.
+		if p.Labels[v1alpha1.LabelPolicy] != w.template.policy {
+			w.editPod(p, func(pod *corev1.Pod) { pod.Labels[v1alpha1.LabelPolicy] = w.template.policy })
+			w.relabelled = true
+		}
+	}
+}
+
+// breakCycle is the one hand that the histories allow. Members of two groups can
+// fail, or be deleted, on nodes that are then drained. If those hold other members
+// too, neither can be mended before the other's drain ends, and only an uncordon is safe.
+func (w *world) breakCycle() {
+	groups, byFault := sets.New[string](), false
+	for _, ordinal := range w.down() {
+		if m, p := w.members[ordinal], w.pods[ordinal]; p == nil || p.Spec.NodeName == "" || w.cordoned(p.Spec.NodeName) {
+			groups.Insert(m.group)
+			byFault = byFault || !m.evictedOnly || p != nil && p.Spec.NodeName != ""
+		}
+	}
+	if sharedNodes := len(w.nodes) < maxReplicas || w.disks != "local"; len(groups) > 1 && byFault && sharedNodes {
+		w.tell("the drains are given up")
+		w.seen["drains that were given up"]++
+		for _, node := range slices.Sorted(maps.Keys(w.drains)) {
+			delete(w.drains, node)
+			w.cordon(node, false)
+		}
+	}
+}
