@@ -3,6 +3,9 @@
 PREFIX ?= /usr/local
 ARCH ?= amd64
 SEEDS ?= 1 2 3 4 5
+# A pattern is text. Make must not expand its $, and recipes read it from the environment.
+override RUN := $(value RUN)
+export RUN
 
 # Helm and krew both need a semantic version, so an untagged tree gets one too.
 ifndef VERSION
@@ -16,6 +19,11 @@ PLUGIN_PLATFORMS ?= $(SCHEDULER_PLATFORMS) darwin_amd64 darwin_arm64 windows_amd
 FIRST_BUILD := echo "A first build compiles Kubernetes and takes several minutes."
 # `make verify` vets. go test would go through all of Kubernetes again, with and without -race.
 NO_VET := -vet=off
+SHIPPED := ./cmd/... ./internal/... ./pkg/...
+# The packages of hack/ and test/ whose tests start no control plane.
+SERVERLESS := ./hack/dist ./hack/reference ./test/chaos/checker ./test/compat ./test/docs ./test/simulation
+# The longest suite starts first, and the others run beside it.
+SUITES = ./test/integration $(filter-out ./test/integration $(SERVERLESS),$(patsubst bulkhead.dev/bulkhead/%,./%,$(shell go list ./hack/... ./test/...)))
 
 # Each recipe already uses every core.
 .NOTPARALLEL:
@@ -23,7 +31,7 @@ NO_VET := -vet=off
 
 .PHONY: help
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-12s %s\n", $$1, $$2}' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-17s %s\n", $$1, $$2}' Makefile
 
 .PHONY: build
 build: ## Build both binaries into bin/
@@ -45,15 +53,27 @@ sandbox: ## Keep that control plane up, and print its kubeconfig
 	go build -o bin/test/ ./hack/demo
 	bin/test/demo -sandbox
 
-# The packages that start a control plane run one at a time and without -race,
-# which would compile the API server again and slow it tenfold. The chaos test
-# builds the scheduler alone with it.
 .PHONY: test
-test: ## Run the unit tests with -race, then the tests on a real control plane
-	go test $(NO_VET) -race ./cmd/... ./internal/... ./pkg/...
+test: RACE := 1
+test: test-unit test-integration ## Run the unit tests with -race, then the tests on a real control plane
+
+.PHONY: test-unit
+test-unit: ## Run the tests that need no control plane; RACE=1 adds -race
+	go test $(NO_VET) $(if $(filter 1,$(RACE)),-race) $(SHIPPED)
+	go test $(NO_VET) $(SERVERLESS)
 	go -C hack/tools test $(NO_VET) ./...
 	go -C test/store/nats-store test $(NO_VET) ./...
-	go test $(NO_VET) -p 1 -timeout 40m ./hack/... ./test/...
+
+# The suites spend half their time waiting, so two run at once. They run without -race, which would
+# compile the API server again and slow it tenfold. The chaos test builds the scheduler alone with it.
+# Go's test cache cannot see the binaries that they build, so -count 1 turns it off.
+.PHONY: test-integration
+test-integration: ## Run the tests on a real control plane, or those of test/integration that match RUN
+ifeq ($(RUN),)
+	go test $(NO_VET) -count 1 -p 2 -timeout 40m $(SUITES)
+else
+	hack/test-matching.sh "$$RUN" $(NO_VET) -count 1 -timeout 40m ./test/integration
+endif
 
 .PHONY: test-skew
 test-skew: ## Run the integration tests against the control plane of Kubernetes VERSION, such as 1.35
@@ -63,6 +83,14 @@ test-skew: ## Run the integration tests against the control plane of Kubernetes 
 .PHONY: test-image
 test-image: static/linux_$(ARCH)/bulkhead-scheduler ## Push the real image to an in-process registry, and run its binary
 	go -C hack/tools test -count 1 ./image -run TestPushedImageRuns -scheduler '$(CURDIR)/dist/bin/linux_$(ARCH)/bulkhead-scheduler'
+
+.PHONY: simulate
+simulate: ## Simulate overlapping drains, rollouts and faults on 5,000 seeds that are new each time
+	go test $(NO_VET) -count 1 -timeout 1h -v ./test/simulation -run AreSafeAndEnd -seeds 5000 -seed "$$(date +%s)0000"
+
+.PHONY: test-mutants
+test-mutants: ## Check that the simulation fails without each rule of drains and rollouts
+	go test $(NO_VET) -count 1 -timeout 1h -v ./test/simulation -run MissesNoRule -mutants
 
 .PHONY: chaos
 chaos: ## Run 2,000 random faults and 50 leader kills against a -race scheduler, for each of SEEDS
@@ -87,16 +115,18 @@ bump: ## Move to the Kubernetes release KUBERNETES, given as v1.MINOR.PATCH
 	go mod tidy
 	$(MAKE) generate
 
+# The linter runs vet's checks on every module. go vet itself gets only what is
+# shipped, because it would type-check the API server, etcd and Prometheus once more.
 .PHONY: verify
-verify: bin/controller-gen bin/golangci-lint bin/helm ## Check format, vet, lint, modules, generated files and compatibility
+verify: bin/controller-gen bin/golangci-lint bin/helm ## Check format, vet, lint, modules and generated files
 	@files=$$(gofmt -l cmd hack internal manifests pkg test) && test -z "$$files" || \
 		{ echo "run gofmt -w on:" $$files >&2; exit 1; }
-	go build ./...
+	go build -ldflags '-s -w' ./...
+	go vet $(SHIPPED)
 	for module in . hack/tools hack/promql test/store/nats-store; do \
-		(cd $$module && go vet ./... && '$(CURDIR)/bin/golangci-lint' run ./... && go mod tidy -diff) || exit; \
+		(cd $$module && '$(CURDIR)/bin/golangci-lint' run ./... && go mod tidy -diff) || exit; \
 	done
 	hack/verify-generated.sh
-	go test $(NO_VET) ./test/compat
 
 .PHONY: baseline
 baseline: ## Record this tree as the release RELEASE, which later changes must not break
@@ -130,4 +160,4 @@ bin/controller-gen: TOOL := sigs.k8s.io/controller-tools/cmd/controller-gen
 bin/golangci-lint: TOOL := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 bin/helm: TOOL := helm.sh/helm/v4/cmd/helm
 bin/controller-gen bin/golangci-lint bin/helm: hack/tools/go.mod
-	go -C hack/tools build -o ../../$@ $(TOOL)
+	go -C hack/tools build -ldflags '-s -w' -o ../../$@ $(TOOL)
