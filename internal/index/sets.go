@@ -2,6 +2,7 @@ package index
 
 import (
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"bulkhead.dev/bulkhead/internal/facts"
 )
@@ -14,9 +15,11 @@ func (x *Index) putSet(set *appsv1.StatefulSet) {
 	}
 }
 
+// sameSet compares the specs too, because after a restore of etcd a generation comes again with another.
 func sameSet(a, b *appsv1.StatefulSet) bool {
 	return a.UID == b.UID && a.Generation == b.Generation && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
-		a.Status.ObservedGeneration == b.Status.ObservedGeneration && a.Status.UpdateRevision == b.Status.UpdateRevision
+		a.Status.ObservedGeneration == b.Status.ObservedGeneration && a.Status.UpdateRevision == b.Status.UpdateRevision &&
+		equality.Semantic.DeepEqual(&a.Spec, &b.Spec)
 }
 
 func (x *Index) dropSet(set *appsv1.StatefulSet) { x.replaceSet(set, nil) }

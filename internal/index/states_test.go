@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -115,5 +116,18 @@ func TestAFormerFounderLastsOnlyAsLongAsItsPodOrClaims(t *testing.T) {
 	f.addPod("x")
 	if got := founder(); got != nil {
 		t.Errorf("%+v is still the founder", got)
+	}
+}
+
+func TestASetsGenerationCanComeAgainAfterARestore(t *testing.T) {
+	f := newFixture(t)
+	meta := f.Meta("db")
+	for _, replicas := range []int32{4, 5} {
+		set := &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &replicas}}
+		set.Spec.Template.Labels = map[string]string{v1alpha1.LabelPolicy: f.key.Name}
+		f.putSet(set)
+		if got := len(f.Deal(f.key).Plan.Members); got != int(replicas) {
+			t.Errorf("there are %d members, want %d", got, replicas)
+		}
 	}
 }
