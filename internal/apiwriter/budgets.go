@@ -1,10 +1,13 @@
 package apiwriter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -13,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -50,6 +54,23 @@ func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.L
 		return live, fmt.Errorf("listing the StatefulSets: %w", err)
 	}
 	return index.Live{Pods: pods.Items, Sets: sets.Items}, nil
+}
+
+// ReadCheckPods reads the pods that any of some checks selects from the API server, in order of name.
+func (w *Writer) ReadCheckPods(ctx context.Context, namespace string, checks []v1alpha1.Selector) ([]*facts.Pod, error) {
+	ctx, cancel := withDeadline(ctx)
+	defer cancel()
+	byName := map[string]*facts.Pod{}
+	for _, check := range checks {
+		pods, err := w.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: check.String(), FieldSelector: index.Unfinished})
+		if err != nil {
+			return nil, fmt.Errorf("listing the pods of check %s: %w", check, err)
+		}
+		for i := range pods.Items {
+			byName[pods.Items[i].Name] = facts.PodOf(&pods.Items[i], "")
+		}
+	}
+	return slices.SortedFunc(maps.Values(byName), func(a, b *facts.Pod) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
 // WriteBudget replaces a budget under its resourceVersion, or creates it if it

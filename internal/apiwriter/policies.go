@@ -48,7 +48,7 @@ func (w *Writer) Disown(ctx context.Context, policy *v1alpha1.IsolationPolicy, f
 	if err != nil {
 		return err
 	}
-	written, err := w.policies.Patch(ctx, index.Key{Namespace: policy.Namespace, Name: policy.Name}, body)
+	written, err := w.policies.Patch(ctx, index.Key{Namespace: policy.Namespace, Name: policy.Name}, body, metav1.PatchOptions{})
 	if err == nil {
 		w.index.ObservePolicy(&policies.Stored{IsolationPolicy: policy}, written)
 	}

@@ -48,7 +48,7 @@ const (
 func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
 	return []*loop{
-		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged, sync: c.syncDisruption},
+		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged | index.ChecksChanged, sync: c.syncDisruption},
 		{name: "seeds", delay: atOnce, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
 		{name: "members", delay: atOnce, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},
 		{name: "records", delay: soon, wakesOn: members &^ index.NodesChanged, sync: c.reporting("records", c.syncRecords)},

@@ -16,6 +16,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/disruption"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/internal/seeds"
@@ -102,7 +103,7 @@ func (c *Controller) decideCached(key index.Key) *step {
 		return nil
 	}
 	now := time.Now()
-	return c.decide(c.Index.Deal(key), budget, now)
+	return c.decide(c.Index.Deal(key), budget, c.Index.CheckPods(key), now)
 }
 
 // decideLive reads in the order that package disruption asks for.
@@ -116,14 +117,23 @@ func (c *Controller) decideLive(ctx context.Context, key index.Key) (*step, erro
 	if err != nil {
 		return nil, err
 	}
-	if s := c.decide(c.Index.LiveSnapshot(key, live), budget, now); s != nil {
-		return s, nil
+	snapshot := c.Index.LiveSnapshot(key, live)
+	if !asksForBudget(snapshot) {
+		return nil, index.ErrStale
 	}
-	return nil, index.ErrStale
+	checks, err := c.writer().ReadCheckPods(ctx, key.Namespace, snapshot.Policy.Spec.Disruption.Checks)
+	if err != nil {
+		return nil, err
+	}
+	return c.decide(snapshot, budget, checks, now), nil
 }
 
-func (c *Controller) decide(snapshot *index.Snapshot, budget *policyv1.PodDisruptionBudget, now time.Time) *step {
-	if !snapshot.Planned() || snapshot.Policy.Spec.Disruption == nil {
+func asksForBudget(snapshot *index.Snapshot) bool {
+	return snapshot.Planned() && snapshot.Policy.Spec.Disruption != nil
+}
+
+func (c *Controller) decide(snapshot *index.Snapshot, budget *policyv1.PodDisruptionBudget, checks []*facts.Pod, now time.Time) *step {
+	if !asksForBudget(snapshot) {
 		return nil
 	}
 	owner, _ := c.Attempts.Gate.Owner(snapshot.Policy)
@@ -131,7 +141,7 @@ func (c *Controller) decide(snapshot *index.Snapshot, budget *policyv1.PodDisrup
 	handingOver := sync.OnceValue(func() []types.UID { return seeds.Decide(snapshot.Seeds(now).Input()).HandingOver })
 	return &step{snapshot: snapshot, owner: owner, budget: budget, Decision: disruption.Decide(disruption.Input{
 		Owner: owner, Budget: budget, Budgets: c.Index.Budgets(snapshot.Key.Namespace),
-		Members: snapshot.Plan.Everyone(), Sets: snapshot.Plan.StatefulSets, Placement: snapshot.Plan,
+		Members: snapshot.Plan.Everyone(), Sets: snapshot.Plan.StatefulSets, Placement: snapshot.Plan, CheckPods: checks,
 		AboutToBind: c.Attempts.Gate.AboutToBind(snapshot),
 		HandingOver: func(pod types.UID) bool { return owner.Spec.Seeds != nil && slices.Contains(handingOver(), pod) },
 		Memory:      last.memory, Speedup: c.Speedup, Now: now,
@@ -146,6 +156,9 @@ func (c *Controller) storeGuard(ctx context.Context, s *step) error {
 			stale = index.ErrStale
 		}
 	})
+	if err == nil && stale == nil && s.Approved != nil {
+		c.Reporter.approved(s.owner.IsolationPolicy, s.Approved)
+	}
 	return cmp.Or(err, stale)
 }
 

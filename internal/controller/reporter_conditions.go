@@ -22,7 +22,7 @@ func (r *Reporter) measureCondition(key index.Key, condition metav1.Condition) {
 // members are starting, or are being drained or rolled.
 func isFault(c *metav1.Condition) bool {
 	return c != nil && c.Status != metav1.ConditionTrue && !health.Routine(*c) && !slices.Contains([]string{
-		v1alpha1.ReasonMembersNotReady, v1alpha1.ReasonPlacing, v1alpha1.ReasonSeedsMissing, v1alpha1.ReasonNotPlaced,
+		v1alpha1.ReasonMembersNotReady, v1alpha1.ReasonNotReleased, v1alpha1.ReasonPlacing, v1alpha1.ReasonSeedsMissing, v1alpha1.ReasonNotPlaced,
 	}, c.Reason)
 }
 
@@ -50,10 +50,13 @@ func (r *Reporter) announce(policy *v1alpha1.IsolationPolicy, before []metav1.Co
 	if isFault(&c) {
 		kind = corev1.EventTypeWarning
 	}
-	reference := &corev1.ObjectReference{
+	note := fmt.Sprintf("%s is %s: %s", c.Type, c.Status, c.Message)
+	r.events.Eventf(referenceTo(policy), nil, kind, c.Reason, "Report"+c.Type, "%s", strings.ToValidUTF8(note[:min(len(note), maxNoteLength)], ""))
+}
+
+func referenceTo(policy *v1alpha1.IsolationPolicy) *corev1.ObjectReference {
+	return &corev1.ObjectReference{
 		APIVersion: v1alpha1.GroupVersion().String(), Kind: v1alpha1.Kind,
 		Namespace: policy.Namespace, Name: policy.Name, UID: policy.UID, ResourceVersion: policy.ResourceVersion,
 	}
-	note := fmt.Sprintf("%s is %s: %s", c.Type, c.Status, c.Message)
-	r.events.Eventf(reference, nil, kind, c.Reason, "Report"+c.Type, "%s", strings.ToValidUTF8(note[:min(len(note), maxNoteLength)], ""))
 }

@@ -60,6 +60,9 @@ func (c *Controller) assess(snapshot *index.Snapshot) *health.Report {
 		in.Policy = snapshot.Policy.IsolationPolicy
 	}
 	in.SeedsBlocked, _ = c.seedsBlocked.Get(snapshot.Key)
+	if g, known := c.guards.Get(snapshot.Key); known {
+		in.Rollouts = g.report.Rollouts
+	}
 	return health.Assess(in)
 }
 

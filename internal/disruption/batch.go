@@ -12,115 +12,123 @@ import (
 // whatever follows must pass the tests for a new one.
 func (r *rollouts) continueBatch() bool {
 	for _, u := range r.updates {
-		batch := filter(u.members, u.inStoredBatch)
+		batch := u.storedBatch()
 		if len(batch) == 0 {
 			continue
 		}
 		hinders := func(m *member) bool {
 			ailing := m.State == facts.Faltering || m.State == facts.Failed
-			return m.down() && (ailing || m.group != batch[0].group || !u.proven() && m != batch[0])
+			return m.down() && (ailing || !u.proven() && m != batch[0]) || (m.down() || m.lapsed) && m.group != batch[0].group
 		}
 		mayGo := func(m *member) bool {
-			return (u.proven() || m.Name == u.stored.Canary) && (m.down() || !r.spare(m))
+			tried := u.proven() || m.Name == u.stored.Canary || m.lapsed && r.canaryHasRun(u)
+			inOrder := m.lapsed || r.isDue(m) && (u.stored.ChecksWaived || !r.checks.forbid(m.group))
+			return tried && inOrder && (m.down() || !r.spare(m))
 		}
 		if batch = filter(batch, mayGo); len(batch) > 0 && !slices.ContainsFunc(r.counted, hinders) {
-			r.setBatch(u, batch)
+			r.setBatch(u, batch, u.stored.ChecksWaived)
 			return true
 		}
 	}
 	return false
 }
 
-func (r *rollouts) setBatch(u *update, batch []*member) {
-	r.batch, r.batchOf = batch, u
-	if !u.proven() {
+func (r *rollouts) setBatch(u *update, batch []*member, waived bool) {
+	r.batch, r.batchOf, u.status.ChecksWaived = batch, u, waived
+	if !u.proven() && u.canary() == nil {
 		u.status.Canary = batch[0].Name
 	}
 	for _, m := range batch {
-		m.inBatch = true
+		m.inBatch, m.waived, m.recorded = true, waived, u.inStoredBatch(m)
 		u.status.Batch = append(u.status.Batch, v1alpha1.BatchMember{Name: m.Name, UID: m.Pod.UID})
 	}
 }
 
 // beginBatch chooses a batch if one can start, and otherwise says why not.
 func (r *rollouts) beginBatch() facts.Wait {
-	if wait := r.whyNoBatch(); wait.Waits() {
+	if wait := r.whyUnsettled(); wait.Waits() {
 		return wait
 	}
-	for _, u := range r.updates {
-		batch := r.nextBatch(u)
-		if len(batch) == 0 {
-			continue
-		}
-		// A drain in the batch's own group waits too, if the batch takes the whole limit.
-		drainWaits := slices.ContainsFunc(r.members, func(m *member) bool { return m.draining && !slices.Contains(batch, m) })
-		if drainWaits && !r.lasted(r.memory.atRestSince, DrainTime) {
-			return facts.Because(facts.WaitDrain, "giving way to a drain")
-		}
-		r.setBatch(u, batch)
-		return facts.Wait{}
+	batch := r.nextBatch()
+	if r.checks.fail() && len(batch) > 0 {
+		r.ask(r.updateOf(batch[0]), v1alpha1.StopCheck, r.stepOf(batch[0]))
 	}
-	if spared := filter(r.members, (*member).spared); len(spared) > 0 {
-		return spared[0].verdict.Wait
+	// An approval is for the step that it named.
+	waived := r.checks.waived && r.request() == r.granted()
+	if r.checks.fail() && !waived {
+		return r.awaitChecks()
 	}
-	unready := filter(r.members, func(m *member) bool { return m.State == facts.New && m.Wanted })
-	if len(unready) > 0 {
-		return facts.Because(facts.WaitRecovery, "waiting for %s to be placed", some(unready))
+	if len(r.due) == 0 {
+		return r.whyNobodyGoes()
 	}
-	return facts.Because(facts.WaitBatch, "no member can be replaced now")
+	// A step whose members are all spared needs approval too, for a drain to take them.
+	first := r.firstOf(r.due)
+	if len(batch) > 0 {
+		first = batch[0]
+	}
+	u, step := r.updateOf(first), r.stepOf(first)
+	if !waived && r.goesByApproval() && r.step != nil && step != *r.step {
+		r.ask(u, v1alpha1.StopGroup, step)
+		return r.awaitApproval(u.status.Approval)
+	}
+	if len(batch) == 0 {
+		return r.whyNobodyGoes()
+	}
+	if wait := r.awaitBudget(batch); wait.Waits() {
+		return wait
+	}
+	if waived {
+		r.approved, u.status.Approval = u.status.Approval, nil
+	}
+	r.enter(u, step)
+	r.setBatch(u, batch, waived)
+	return facts.Wait{}
 }
 
-func (r *rollouts) whyNoBatch() facts.Wait {
+// whyUnsettled says what must end before any batch, whatever the checks say.
+func (r *rollouts) whyUnsettled() facts.Wait {
 	down := filter(r.counted, func(m *member) bool { return m.down() || m.joining })
-	recovering := filter(r.counted, func(m *member) bool { return m.recovering })
-	watched := slices.IndexFunc(r.updates, func(u *update) bool { return u.canary() != nil })
+	settling := filter(r.counted, (*member).settling)
+	watched := slices.IndexFunc(r.updates, func(u *update) bool { return u.canary() != nil && !u.watched })
 	switch spared := filter(down, (*member).spared); {
+	case r.request() != nil:
+		return r.awaitApproval(r.request())
 	case len(spared) > 0:
 		return spared[0].verdict.Wait
 	case len(down) > 0:
-		return facts.Because(facts.WaitRecovery, "waiting for %s to be Ready%s", some(down), r.advice())
-	case len(recovering) > 0:
-		return facts.Because(facts.WaitRecovery, "waiting for %s to be Ready for minReadySeconds", some(recovering))
+		return facts.Because(facts.WaitRecovery, "waiting for %s to be Ready: %s%s", some(down), r.doing(down), r.advice())
+	case len(settling) > 0:
+		return facts.Because(facts.WaitRecovery, "%s", r.describeSettling(settling))
 	case watched >= 0:
-		return facts.Because(facts.WaitCanary, "the canary, %s, must stay Ready for %.0f seconds", r.updates[watched].status.Canary, r.canaryTime().Seconds())
-	case !r.inForce():
-		return facts.Because(facts.WaitBudget, "none is evicted until the budget is in force: see the Guarded condition")
-	case !r.admitsOne():
-		return facts.Because(facts.WaitTurn, "waiting for the budget to come to rest")
+		return r.awaitCanary(r.updates[watched])
 	}
 	return facts.Wait{}
 }
 
-// advice blames the update revision only for a member that has had time to start on it.
-func (r *rollouts) advice() string {
-	for _, u := range r.updates {
-		for _, m := range u.members {
-			if m.down() && m.Served && u.updated(m) && !u.proven() && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter) {
-				return ": if the new revision is at fault, fix it or undo it"
-			}
-		}
+// awaitBudget says why a batch that is next cannot have its turn yet.
+func (r *rollouts) awaitBudget(batch []*member) facts.Wait {
+	// A drain in the batch's own group waits too, if the batch takes the whole limit.
+	drainWaits := slices.ContainsFunc(r.members, func(m *member) bool { return m.draining && !slices.Contains(batch, m) })
+	switch byPasses := r.checks.fail() || r.goesByApproval() && r.step != nil; {
+	case !r.inForce():
+		return notInForce()
+	case len(r.counted) > 0:
+		return facts.Because(facts.WaitTurn, "%s", r.describeCooling())
+	case byPasses:
+	case !r.admitsOne():
+		return facts.Because(facts.WaitTurn, "waiting a moment for Kubernetes to observe the budget")
+	case drainWaits && !r.lasted(r.memory.atRestSince, DrainTime):
+		return facts.Because(facts.WaitDrain, "giving way to a drain until %s", clock(r.end(r.memory.atRestSince, DrainTime)))
 	}
-	return ""
+	return facts.Wait{}
 }
 
-// nextBatch chooses among a set's members while none is counted: the canary, or
-// as much of one group as the limit allows, its seeds last.
-func (r *rollouts) nextBatch(u *update) []*member {
-	outdated := filter(u.members, func(m *member) bool { return u.outdated(m) && m.State == facts.Up && !r.spare(m) })
-	if len(outdated) == 0 {
-		return nil
+func (r *rollouts) whyNobodyGoes() facts.Wait {
+	if spared := filter(r.members, (*member).spared); len(spared) > 0 {
+		return spared[0].verdict.Wait
 	}
-	begun := map[group]bool{}
-	for _, m := range u.members {
-		begun[m.group] = begun[m.group] || u.updated(m) && m.Served
+	if unplaced := filter(r.members, func(m *member) bool { return m.State == facts.New && m.Wanted }); len(unplaced) > 0 {
+		return facts.Because(facts.WaitRecovery, "waiting for %s to be placed: see the Placed condition", some(unplaced))
 	}
-	first := outdated[max(slices.IndexFunc(outdated, func(m *member) bool { return begun[m.group] }), 0)]
-	batch := filter(outdated, func(m *member) bool { return m.group == first.group })
-	if others := filter(batch, func(m *member) bool { return !m.Pod.Seed() }); len(others) > 0 {
-		batch = others
-	}
-	if !u.proven() || u.set.Ordered() {
-		return batch[:1]
-	}
-	return batch[:min(len(batch), r.limit(first.group))]
+	return facts.Because(facts.WaitBatch, "no member can be replaced now")
 }

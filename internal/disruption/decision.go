@@ -11,12 +11,16 @@
 // So a member whose pass ends unused stays counted until any such request has
 // timed out: it cools. Every state is safe to stay in if the scheduler dies.
 //
+// A failing check, an annotation or a rollout that may not go on holds the budget:
+// it then admits nothing though nobody is counted, and Bulkhead itself chooses the
+// group whose members get such passes as the hold allows.
+//
 // A rollout evicts through that same budget, one stored batch at a time. It
 // deletes directly only pods that are of no use to the database as they are.
 //
 // A decision is carried out only if it rests on live reads, made in this order:
-// the budget, the clock, the pods, the StatefulSets. Its Write is then sent as
-// one create or update. A decision on cached objects tells whether that is needed.
+// the budget, the clock, the pods, the StatefulSets, the checks. Its Write is then
+// sent as one create or update. A decision on cached objects tells whether that is needed.
 package disruption
 
 import (
@@ -62,6 +66,8 @@ type Input struct {
 	Members   []facts.Member
 	Sets      []*facts.StatefulSet
 	Placement Placement
+	// CheckPods are the namespace's pods that any of the checks selects, in order of name.
+	CheckPods []*facts.Pod
 	// AboutToBind names the members that wait for the budget to list them.
 	AboutToBind sets.Set[string]
 	// HandingOver reports whether a pod is a seed whose successor has yet to take over.
@@ -83,6 +89,8 @@ type Decision struct {
 	Withdraw []string
 	// Record is true if Report.Rollouts must be stored before the rollout can go on.
 	Record bool
+	// Approved is the request whose approval that record takes up, or nil.
+	Approved *v1alpha1.Approval
 	// Evict holds the pods to evict, which the stored budget admits and the stored batch lists.
 	Evict []*facts.Pod
 	// Delete holds the pods to delete past the budget, unless they have changed since they were read.
@@ -118,7 +126,7 @@ func Decide(in Input) Decision {
 	t.grantPasses()
 	next := t.contents()
 	d := Decision{
-		Withdraw: t.withdrawn(), Record: r.needsRecording(), Evict: r.evictions(), Delete: r.deletions,
+		Withdraw: t.withdrawn(), Record: r.needsRecording(), Approved: r.approved, Evict: r.evictions(), Delete: r.deletions,
 		Verdicts: t.verdicts(), Report: t.report(next),
 	}
 	if !t.foreign {

@@ -1,7 +1,9 @@
 package disruption
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -17,11 +19,14 @@ type member struct {
 	draining bool
 	// evicted is true if the budget has admitted an eviction that has yet to show on the pod.
 	evicted bool
-	// recovering is true if it is Up, and has yet to be so for minReadySeconds.
+	absence
+	// recovering is true if it is Up, and waits for a check to pass or, if that is not zero, for settlesAt.
 	recovering bool
+	settlesAt  time.Time
 	// released is true if an eviction that no budget saw may be in flight. If it has
 	// a stored pass, or is cooling, overdue is true once that has lasted its time.
 	released, overdue bool
+	cooledAt          time.Time
 	// joining is true for a New member that is about to be bound, and for one that is Up
 	// until the roster says that it has served. Were it evicted before that, the
 	// next leader would take it for New, and let another group go.
@@ -29,9 +34,14 @@ type member struct {
 
 	// broken is true if a rollout would delete its pod.
 	broken bool
-	// inBatch is true if a rollout is about to evict it, and pass if it gets a pass.
-	inBatch, pass bool
-	verdict       Verdict
+	// outdated is true if a rollout has yet to replace its pod, and kept if no drain may do that meanwhile.
+	outdated, kept bool
+	// inBatch is true if a rollout is about to evict it, recorded if the stored
+	// status says so, and waived if that was approved in spite of a check.
+	inBatch, recorded, waived bool
+
+	pass    bool
+	verdict Verdict
 }
 
 // group is a named group, or else one member that has none.
@@ -44,10 +54,19 @@ func (g group) String() string {
 	return "group " + g.name
 }
 
+func (g group) key() string { return cmp.Or(g.name, g.member) }
+
 func (m *member) down() bool { return m.State.Down() || m.evicted }
 
 // counted members keep the budget from coming to rest.
 func (m *member) counted() bool { return m.down() || m.recovering || m.released || m.joining }
+
+// lacking reports whether the database may be short of a member that it had.
+func (m *member) lacking() bool { return m.Served && m.down() || m.lapsed }
+
+func (m *member) settling() bool { return !m.settlesAt.IsZero() }
+
+func (m *member) seed() bool { return m.Enrolled && m.Pod.Seed() }
 
 // holdsTurn is false for a counted member that has yet to serve.
 func (m *member) holdsTurn() bool { return m.Served && !m.joining }
@@ -63,8 +82,8 @@ func (m *member) guarded() bool {
 // lost reports whether the member is not expected back in its present pod.
 func (m *member) lost() bool { return m.State == facts.Failed || m.broken }
 
-// wasTaken reports whether the member has lost its pod in this turn. One that is only unready has not.
-func (m *member) wasTaken() bool {
+// lostItsPod is false for a member that is only unready.
+func (m *member) lostItsPod() bool {
 	return m.Served && m.down() && (m.evicted || !m.placed() || !m.Pod.MayHaveBeenReady())
 }
 

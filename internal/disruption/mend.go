@@ -11,7 +11,7 @@ import (
 func (r *rollouts) mend(u *update) {
 	var broken []*member
 	for _, m := range u.members {
-		if !u.outdated(m) || m.Pod.Terminating() || m.State == facts.Up {
+		if !m.outdated || m.Pod.Terminating() || m.State == facts.Up {
 			continue
 		}
 		why := r.whyBroken(u, m)
@@ -55,7 +55,7 @@ func (r *rollouts) onlyDownGroup(g group) bool {
 // need the others before that one can be Ready, so it only has to keep running.
 func (r *rollouts) mayReplace(u *update, broken []*member) []*member {
 	canary := u.canary()
-	if len(broken) == 0 || u.proven() || canary != nil && r.hasRun(u, canary) {
+	if len(broken) == 0 || u.proven() || r.canaryHasRun(u) {
 		return broken
 	}
 	// An ordered set makes no pod while a lower ordinal is down. In any other, the
@@ -72,10 +72,35 @@ func (r *rollouts) mayReplace(u *update, broken []*member) []*member {
 	for _, m := range broken {
 		m.wait(facts.WaitCanary, "the canary, %s, must first run for %.0f seconds", u.status.Canary, r.canaryTime().Seconds())
 	}
-	if u.status.Canary == next.Name && u.canaryStored() {
+	if u.status.Canary == next.Name && u.recorded() {
 		return []*member{next}
 	}
 	return nil
+}
+
+// beginFix makes a batch of a set's outdated members that are Up, and that a check
+// keeps from recovering. It reports whether there is one. They are counted already,
+// and so get passes, if theirs is the only group. They follow a canary as broken members do.
+func (r *rollouts) beginFix(u *update) bool {
+	if !r.checks.fail() || !r.hasGroup || r.byLabel || slices.ContainsFunc(r.counted, (*member).down) {
+		return false
+	}
+	ailing := filter(u.members, func(m *member) bool {
+		if !m.outdated || !m.lapsed {
+			return false
+		}
+		// One on the stable revision may only be catching up.
+		suspect := m.Pod.Revision() != u.status.StableRevision || r.isDue(m) && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter)
+		return suspect && !r.spare(m)
+	})
+	switch {
+	case len(ailing) == 0, u.canary() != nil && !r.canaryHasRun(u):
+		return false
+	case u.canary() == nil && !u.proven(), u.set.Ordered():
+		ailing = ailing[len(ailing)-1:]
+	}
+	r.setBatch(u, ailing, false)
+	return true
 }
 
 func (r *rollouts) canRun(m *member) bool { return !r.Placement.AwaitsMaintenance(m.Name) }

@@ -45,6 +45,8 @@ func TestNoInterleavingTakesTwoGroupsDown(t *testing.T) {
 		"a new member in the turn":     {groups: "aaab", fresh: 0b0100, requests: 1},
 		"a Failed member":              {failures: 1, fatal: true},
 		"its own deletes":              {failures: 1, fatal: true, deletes: true, requests: 1},
+		"a hold that comes and goes":   {pauses: true},
+		"a hold, and a failure":        {pauses: true, failures: 1, requests: 1},
 		"broken: a blip is a failure":  {omit: patience, failures: 1},
 		"broken: deletes go unchecked": {omit: deletePrecondition, deletes: true, requests: 1},
 		"broken: Gone is taken as New": {omit: history, groups: "abb"},
@@ -160,7 +162,9 @@ type model struct {
 	scaled, fresh mask
 	// Under fatal, a failure lasts. Under deletes, a rollout wants every member on another revision.
 	uncreated, fatal, deletes bool
-	omit                      rule
+	// Under pauses, a rollout that has db-1 left may be paused at any decision.
+	pauses bool
+	omit   rule
 
 	decided map[reconcile][]reconcile
 }
@@ -420,6 +424,9 @@ func (m *model) decide(r reconcile) []reconcile {
 			for _, atGate := range []mask{0, r.fresh} {
 				decision := Decide(m.input(r, draining, expired, atGate))
 				addWrite(decision.Write)
+				if m.pauses {
+					addWrite(Decide(paused(m.input(r, draining, expired, atGate))).Write)
+				}
 				for _, deletion := range decision.Delete {
 					add(reconcile{step: 'd', deleting: 1 << deletion.Pod.Ordinal})
 				}
@@ -473,6 +480,18 @@ func (m *model) input(r reconcile, draining, expired, atGate mask) Input {
 	}
 	for i := range m.groups {
 		in.Members = append(in.Members, m.member(r, i, set))
+	}
+	return in
+}
+
+func paused(in Input) Input {
+	set := in.Members[0].Set
+	set.Spec.UpdateStrategy.Type, set.Status.UpdateRevision = appsv1.OnDeleteStatefulSetStrategyType, "new"
+	in.Sets, in.Owner.Spec.Rollout = []*facts.StatefulSet{set}, &v1alpha1.Rollout{Paused: true}
+	for i, m := range in.Members {
+		if m.Pod != nil && i != 1 {
+			m.Pod.Labels[appsv1.StatefulSetRevisionLabel] = "new"
+		}
 	}
 	return in
 }

@@ -1,8 +1,10 @@
 package disruption
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,6 +54,14 @@ type contents struct {
 	minAvailable int
 	// released is v1alpha1.AnnotationReleased.
 	released map[string]int64
+	checks   checksRecord
+}
+
+// checksRecord is v1alpha1.AnnotationChecks.
+type checksRecord struct {
+	// Awaited names the members that have lapsed, and Excused is checks.excused.
+	Awaited []string `json:"awaited,omitempty"`
+	Excused []string `json:"excused,omitempty"`
 }
 
 func (c contents) covers(name string) bool { return c.byLabel || c.listed.Has(name) }
@@ -74,8 +84,7 @@ func (c contents) passes() sets.Set[string] {
 	return passes
 }
 
-// parse reads a budget's list and released names, and reports whether they are
-// as the scheduler wrote them.
+// parse reads a budget, and reports whether it is as the scheduler wrote it.
 func parse(pdb *policyv1.PodDisruptionBudget) (c contents, intact bool) {
 	c = contents{listed: sets.New[string](), released: map[string]int64{}}
 	if pdb.Spec.Selector != nil {
@@ -86,15 +95,20 @@ func parse(pdb *policyv1.PodDisruptionBudget) (c contents, intact bool) {
 			}
 		}
 	}
-	released := pdb.Annotations[v1alpha1.AnnotationReleased]
-	err := json.Unmarshal([]byte(released), &c.released)
-	return c, err == nil && pdb.Annotations[v1alpha1.AnnotationChecksum] == checksum(pdb.Generation, released)
+	if pdb.Spec.MinAvailable != nil {
+		c.minAvailable = pdb.Spec.MinAvailable.IntValue()
+	}
+	err := errors.Join(
+		json.Unmarshal([]byte(pdb.Annotations[v1alpha1.AnnotationReleased]), &c.released),
+		json.Unmarshal([]byte(cmp.Or(pdb.Annotations[v1alpha1.AnnotationChecks], "{}")), &c.checks))
+	return c, err == nil && pdb.Annotations[v1alpha1.AnnotationChecksum] == checksum(pdb.Generation, pdb.Annotations)
 }
 
 // checksum covers the spec by way of the generation, so that it also shows an
 // edit that was undone.
-func checksum(generation int64, released string) string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%d %s", generation, released)))
+func checksum(generation int64, annotations map[string]string) string {
+	covered := fmt.Appendf(nil, "%d %s%s", generation, annotations[v1alpha1.AnnotationReleased], annotations[v1alpha1.AnnotationChecks])
+	return fmt.Sprintf("%.8x", sha256.Sum256(covered))
 }
 
 func (c contents) spec(owner Owner) policyv1.PodDisruptionBudgetSpec {
@@ -142,7 +156,12 @@ func (c contents) render(owner Owner, stored *policyv1.PodDisruptionBudget) *pol
 	released, _ := json.Marshal(c.released) // A map of strings to numbers cannot fail.
 	metav1.SetMetaDataLabel(&pdb.ObjectMeta, v1alpha1.LabelPolicy, owner.Name)
 	metav1.SetMetaDataAnnotation(&pdb.ObjectMeta, v1alpha1.AnnotationReleased, string(released))
-	metav1.SetMetaDataAnnotation(&pdb.ObjectMeta, v1alpha1.AnnotationChecksum, checksum(generation, string(released)))
+	delete(pdb.Annotations, v1alpha1.AnnotationChecks)
+	if len(c.checks.Awaited)+len(c.checks.Excused) > 0 {
+		checks, _ := json.Marshal(c.checks) // Nor can lists of strings.
+		pdb.Annotations[v1alpha1.AnnotationChecks] = string(checks)
+	}
+	metav1.SetMetaDataAnnotation(&pdb.ObjectMeta, v1alpha1.AnnotationChecksum, checksum(generation, pdb.Annotations))
 	metav1.SetMetaDataAnnotation(&pdb.ObjectMeta, v1alpha1.AnnotationWriter, owner.Writer)
 	if equality.Semantic.DeepEqual(pdb, stored) {
 		return nil

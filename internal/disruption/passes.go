@@ -13,16 +13,20 @@ import (
 func (t *turn) grantPasses() {
 	var inTurn []*member
 	for _, m := range t.members {
-		if !m.guarded() || !m.draining && !m.inBatch {
+		if !m.guarded() || !m.draining && !m.recorded {
 			continue
 		}
-		switch {
+		switch held := t.whyHeld(m); {
 		case t.foreign || len(t.overlaps) > 0:
 			m.wait(facts.WaitBudget, "another PodDisruptionBudget is in the way")
-		case len(t.counted) == 0 || t.byLabel || m.evicted:
+		case held.Waits() && !m.evicted:
+			m.verdict.Wait = held
+		case len(t.counted) == 0 && !t.held() || t.byLabel || m.evicted:
 			m.verdict = Verdict{Leave: "the budget itself decides, and admits one eviction while all are Up"}
 		case t.HandingOver(m.Pod.UID):
 			m.wait(facts.WaitHandOver, "it is a seed, and is handing over")
+		case len(t.counted) == 0:
+			inTurn = append(inTurn, m)
 		case m.lost():
 			t.passLost(m)
 		case !t.hasGroup:
@@ -35,7 +39,28 @@ func (t *turn) grantPasses() {
 			inTurn = append(inTurn, m)
 		}
 	}
+	if len(t.counted) == 0 {
+		inTurn = t.chooseGroup(inTurn)
+	}
 	t.passInTurn(inTurn)
+}
+
+// chooseGroup begins a turn while the budget is held, so that no eviction can, and
+// returns that group's candidates. A batch goes first, once it is stored. Drains
+// rotate, because a node that is only cordoned never uses its pass.
+func (t *turn) chooseGroup(candidates []*member) []*member {
+	for _, m := range candidates {
+		m.wait(facts.WaitTurn, "the budget is held, and others get passes first")
+	}
+	if slices.ContainsFunc(t.members, func(m *member) bool { return m.inBatch }) {
+		candidates = filter(candidates, func(m *member) bool { return m.recorded })
+	}
+	if len(candidates) == 0 {
+		return nil
+	}
+	t.sortCandidates(candidates)
+	t.group, t.hasGroup, t.memory.lastChosen = candidates[0].group, true, candidates[0].Name
+	return filter(candidates, func(m *member) bool { return m.group == t.group })
 }
 
 func (m *member) wait(reason facts.WaitReason, format string, args ...any) {
@@ -52,7 +77,8 @@ func (t *turn) passLost(m *member) {
 	blocksNode := func(other *member) bool {
 		return other.Node == m.Node && other.guarded() && !other.lost()
 	}
-	if m.Served && (!t.hasGroup || m.group != t.group) && slices.ContainsFunc(t.members, blocksNode) && t.Placement.WhyNoReturn(m.Name) != "" {
+	outOfTurn := !t.hasGroup || m.group != t.group || t.checks.forbid(m.group)
+	if m.Served && outOfTurn && slices.ContainsFunc(t.members, blocksNode) && t.Placement.WhyNoReturn(m.Name) != "" {
 		m.wait(facts.WaitReturn, "it could not come back until node %s is drained, and others there are out of turn", m.Node)
 		return
 	}
@@ -67,7 +93,7 @@ func (t *turn) passInTurn(candidates []*member) {
 	}
 	room := t.limit(t.group) - len(filter(t.counted, takesRoom))
 	// A pod that merely falters opens nothing, or each blip would cost a cooling.
-	open := slices.ContainsFunc(t.counted, func(m *member) bool { return m.group == t.group && m.wasTaken() })
+	open := len(t.counted) == 0 || slices.ContainsFunc(t.counted, func(m *member) bool { return m.group == t.group && m.taken })
 	t.sortCandidates(candidates)
 	var counted []*member
 	othersWait := false
@@ -89,7 +115,7 @@ func (t *turn) passInTurn(candidates []*member) {
 	}
 	for _, m := range counted {
 		switch fresh := t.stored.hasPass(m.Name) && !m.overdue; {
-		case fresh, open && (m.down() || !othersWait):
+		case fresh, m.lapsed && !m.down(), open && (m.down() || !othersWait):
 			m.grant("it is counted already")
 		case open:
 			m.wait(facts.WaitLimit, "its pass lay unused, and another member waits for one")
@@ -112,6 +138,7 @@ func (t *turn) sortCandidates(candidates []*member) {
 	for name := range t.stored.released {
 		last = max(last, name)
 	}
+	last = cmp.Or(last, t.Memory.lastChosen)
 	rank := func(m *member) int {
 		switch {
 		case m.released || m.overdue:

@@ -1,9 +1,7 @@
 package disruption
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,6 +19,7 @@ type Report struct {
 	Guarded, Drainable metav1.Condition
 	// DrainsBlocked counts the members on draining nodes that cannot be evicted now.
 	DrainsBlocked int
+	Holds         Holds
 	// Rollouts and RolledOut are nil without spec.rollout.
 	Rollouts  []v1alpha1.RolloutStatus
 	RolledOut *metav1.Condition
@@ -65,8 +64,6 @@ func undrainable(reason, format string, args ...any) metav1.Condition {
 	return condition(v1alpha1.ConditionDrainable, metav1.ConditionFalse, reason, format, args...)
 }
 
-func list(members []*member) string { return facts.List(names(members)) }
-
 func (t *turn) report(next contents) Report {
 	bounded := func(keep func(*member) bool) []string {
 		all := names(filter(t.members, keep))
@@ -75,7 +72,7 @@ func (t *turn) report(next contents) Report {
 	}
 	r := Report{
 		Status:  v1alpha1.DisruptionStatus{Group: t.group.name, Down: bounded((*member).down), Passes: bounded(func(m *member) bool { return m.pass })},
-		Guarded: t.guarded(), Drainable: t.drainable(), DrainsBlocked: t.drainsBlocked(next),
+		Guarded: t.guarded(), Drainable: t.drainable(), DrainsBlocked: t.drainsBlocked(next), Holds: t.holds(),
 	}
 	if t.foreign {
 		r.notWritten("PodDisruptionBudget %s exists and does not belong to this policy: delete it, or give it another name", Name(t.Owner.Name))
@@ -111,87 +108,4 @@ func (t *turn) guarded() metav1.Condition {
 	}
 	return condition(v1alpha1.ConditionGuarded, metav1.ConditionTrue, v1alpha1.ReasonBudgetInForce,
 		"PodDisruptionBudget %s lets evictions take down %s", Name(t.Owner.Name), unit)
-}
-
-func (t *turn) drainable() metav1.Condition {
-	down := filter(t.counted, func(m *member) bool { return m.down() || m.joining })
-	served := filter(down, (*member).holdsTurn)
-	_, oneGroup := soleGroup(served)
-	yielded := filter(t.counted, func(m *member) bool { return m.yields(t.Owner.Name) })
-	recovering := filter(t.counted, func(m *member) bool { return m.recovering })
-	node, draining := t.crowdedNode()
-	switch {
-	case len(t.overlaps) > 0:
-		return undrainable(v1alpha1.ReasonOverlappingBudget,
-			"no member can be evicted while PodDisruptionBudget %s also selects members", facts.List(t.overlaps))
-	case len(yielded) > 0:
-		return undrainable(v1alpha1.ReasonMembersNotNamed, "no member can be evicted while the budget does not cover %s", list(yielded))
-	case len(served) > 0 && !oneGroup:
-		var all []string
-		for _, m := range served {
-			all = append(all, fmt.Sprintf("%s (%s)", m.Name, cmp.Or(m.Group, "no group")))
-		}
-		return undrainable(v1alpha1.ReasonSeveralGroupsDown,
-			"members of several groups are down, so no Ready member can be evicted: %s; %s", facts.List(all), waysOut(served))
-	case draining, node != "" && len(t.counted) == 0:
-		return undrainable(v1alpha1.ReasonNodeExceedsBudget,
-			"a drain of node %s may never finish, because it has more members than may be down at once, and disks "+
-				"that tie them to it: raise spec.disruption.maxUnavailable, or move a member to another node", node)
-	case len(served) > 0:
-		return undrainable(v1alpha1.ReasonGroupDown, "it is the turn of %s, with at most %d down; other groups wait for %s: %s",
-			served[0].group, t.limit(served[0].group), list(served), waysOut(served))
-	case len(down) > 0:
-		return undrainable(v1alpha1.ReasonGroupDown, "no turn begins until the new members %s are Ready", list(down))
-	case len(recovering) > 0:
-		return undrainable(v1alpha1.ReasonCooling, "no turn begins until %s has been Ready for minReadySeconds", list(recovering))
-	case len(t.counted) > 0:
-		return undrainable(v1alpha1.ReasonCooling,
-			"evictions of %s may still be in flight; others can start %.0f seconds after the budget covers them again",
-			list(t.counted), CoolingTime.Seconds())
-	}
-	return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,
-		"no member is down, and any one may be evicted")
-}
-
-func waysOut(down []*member) string {
-	if unwanted := filter(down, func(m *member) bool { return m.Pod == nil && !m.Wanted }); len(unwanted) > 0 {
-		return fmt.Sprintf("no StatefulSet of this policy wants %s: bring them back, or delete their claims and wait five minutes", list(unwanted))
-	}
-	return "bring them back, replace a disk that is lost, or delete a pod by hand to go ahead at your own risk"
-}
-
-// crowdedNode returns a node whose drain can stall, and prefers one that is
-// draining. A tied member stays down until the drain ends, so it keeps its
-// group's turn and its share of the limit from the others on the node.
-func (t *turn) crowdedNode() (node string, draining bool) {
-	byNode := map[string][]*member{}
-	for _, m := range t.members {
-		if name := t.nodeOf(m); name != "" && m.Served {
-			byNode[name] = append(byNode[name], m)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(byNode)) {
-		members := byNode[name]
-		if len(members) == 1 {
-			continue
-		}
-		tied := len(filter(members, func(m *member) bool { return t.Placement.TiedTo(m.Name) != "" }))
-		if g, sole := soleGroup(members); tied == 0 || sole && (len(members) <= t.limit(g) || tied < t.limit(g)) {
-			continue
-		}
-		if slices.ContainsFunc(members, func(m *member) bool { return m.draining }) {
-			return name, true
-		}
-		node = cmp.Or(node, name)
-	}
-	return node, false
-}
-
-// drainsBlocked judges each member on a draining node as the Eviction API would.
-func (t *turn) drainsBlocked(next contents) int {
-	healthy := len(filter(t.members, func(m *member) bool { return m.State == facts.Up && m.Enrolled && !m.evicted && !m.pass }))
-	return len(filter(t.members, func(m *member) bool {
-		allowed := healthy > next.minAvailable || m.State != facts.Up && healthy == next.minAvailable
-		return m.draining && m.guarded() && !m.pass && !allowed
-	}))
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -17,29 +19,38 @@ type update struct {
 	members []*member
 	// stored is the set's entry in status.rollouts, and status the next one.
 	stored, status v1alpha1.RolloutStatus
+	// watched is true if the canary has stayed Up for long enough.
+	watched bool
 }
 
 // newUpdate measures a set. Until its controller has seen its spec, the stored entry stands.
 func (r *rollouts) newUpdate(set *facts.StatefulSet, members []*member, stored v1alpha1.RolloutStatus) *update {
 	u := &update{set: set, members: members, stored: stored, status: stored}
-	u.status.StatefulSet, u.status.Batch = set.Name, nil
-	if !set.Observed() {
-		return u
+	if set.Observed() && set.Status.UpdateRevision != stored.UpdateRevision {
+		u.status = v1alpha1.RolloutStatus{
+			StableRevision: stored.StableRevision, UpdateRevision: set.Status.UpdateRevision,
+			Undoing: set.Status.UpdateRevision == stored.StableRevision,
+		}
 	}
-	if set.Status.UpdateRevision != stored.UpdateRevision {
-		u.status.UpdateRevision, u.status.Canary, u.status.CanaryPassed = set.Status.UpdateRevision, "", false
+	u.status.StatefulSet, u.status.Batch, u.status.ChecksWaived = set.Name, nil, false
+	for _, m := range members {
+		m.outdated = m.Enrolled && u.status.UpdateRevision != "" && m.Pod.Revision() != u.status.UpdateRevision
 	}
-	u.status.Outdated = int32(len(filter(members, u.outdated)))
-	r.watchCanary(u)
-	u.advanceStableRevision()
+	if set.Observed() {
+		u.status.Outdated = int32(len(filter(members, isOutdated)))
+		r.watchCanary(u)
+		u.adoptCanary()
+		u.advanceStableRevision()
+	}
 	return u
 }
 
-func (u *update) outdated(m *member) bool {
-	return m.Enrolled && u.status.UpdateRevision != "" && m.Pod.Revision() != u.status.UpdateRevision
-}
+func isOutdated(m *member) bool { return m.outdated }
 
-func (u *update) updated(m *member) bool { return m.Enrolled && !u.outdated(m) }
+func (m *member) updated() bool { return m.Enrolled && !m.outdated }
+
+// awaitsUpdate reports whether the member has an outdated pod that is not on its way out.
+func (m *member) awaitsUpdate() bool { return m.outdated && !m.Pod.Terminating() && !m.evicted }
 
 // proven reports whether the update revision has passed its canary, or needs none
 // because it is the last that every member ran.
@@ -56,25 +67,45 @@ func (u *update) canary() *member {
 	return u.members[at]
 }
 
+// trying reports whether the set has a canary that has given up its old pod.
+func (u *update) trying() bool { return u.canary() != nil && !u.canary().awaitsUpdate() }
+
 // watchCanary passes the canary once it has stayed Up and recovered. A canary that
 // still has its old pod, or that was scaled away, is chosen again.
 func (r *rollouts) watchCanary(u *update) {
 	switch m := u.canary(); {
 	case u.status.CanaryPassed:
-	case m == nil, !m.Served, u.outdated(m) && !m.Pod.Terminating() && !m.evicted:
+	case m == nil, !m.Served, m.awaitsUpdate():
 		u.status.Canary = ""
-	case u.updated(m) && m.State == facts.Up && !m.recovering:
-		u.status.CanaryPassed = r.lasted(m.Pod.Seen.ReadyChanged, r.canaryTime()) && r.hasRun(u, m)
+	case m.updated() && m.State == facts.Up:
+		u.watched = r.lasted(m.Pod.Seen.ReadyChanged, r.canaryTime()) && r.hasRun(m)
+		u.status.CanaryPassed = u.watched && !m.recovering && (!r.checks.fail() || r.checks.waived)
+		if u.status.CanaryPassed && r.spec.PauseAfter == v1alpha1.PauseAfterCanary && !r.checks.waived {
+			r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})
+		}
+	}
+}
+
+// adoptCanary watches a member that has lost its older pod to something else, such as a
+// drain. Otherwise drains would take one group after another to a revision that nobody has tried.
+func (u *update) adoptCanary() {
+	at := slices.IndexFunc(u.members, func(m *member) bool {
+		return m.taken && !m.awaitsUpdate() && (m.outdated || m.lastRevision != "" && m.lastRevision != u.status.UpdateRevision)
+	})
+	if at >= 0 && !u.proven() && u.status.Canary == "" {
+		u.status.Canary = u.members[at].Name
 	}
 }
 
 // hasRun reports whether a member has run the update revision for canarySeconds without a restart.
-func (r *rollouts) hasRun(u *update, m *member) bool {
-	return u.updated(m) && m.placed() && m.Pod.Runs() && r.lasted(m.Pod.Seen.Started, r.canaryTime())
+func (r *rollouts) hasRun(m *member) bool {
+	return m.updated() && m.placed() && m.Pod.Runs() && r.lasted(m.Pod.Seen.Started, r.canaryTime())
 }
 
+func (r *rollouts) canaryHasRun(u *update) bool { return u.canary() != nil && r.hasRun(u.canary()) }
+
 func (r *rollouts) canaryTime() time.Duration {
-	if seconds := r.Owner.Spec.Rollout.CanarySeconds; seconds != nil {
+	if seconds := r.spec.CanarySeconds; seconds != nil {
 		return time.Duration(*seconds) * time.Second
 	}
 	return defaultCanaryTime
@@ -97,21 +128,35 @@ func (u *update) advanceStableRevision() {
 			u.status.StableRevision = revision
 		}
 	}
+	u.status.Undoing = u.status.Undoing && available[u.status.UpdateRevision] < len(u.members)
 }
 
 // unfinished reports whether the set has yet to be available on its update
 // revision. A member that is down after that is no business of the rollout.
 func (u *update) unfinished() bool {
-	return u.status.Outdated > 0 || u.status.StableRevision != u.status.UpdateRevision && len(u.members) > 0
+	return !u.status.Finished() && len(u.members) > 0
 }
 
-// canaryStored reports whether the stored status has the canary that this decision has.
-func (u *update) canaryStored() bool {
-	return u.stored.UpdateRevision == u.status.UpdateRevision && u.stored.Canary == u.status.Canary && u.stored.CanaryPassed == u.status.CanaryPassed
+// recorded reports whether the stored status has all that a later decision will rest on.
+// A count, or a batch that has shrunk, can wait for the next status.
+func (u *update) recorded() bool {
+	now := u.status
+	now.Outdated, now.Batch = u.stored.Outdated, u.stored.Batch
+	return equality.Semantic.DeepEqual(now, u.stored)
+}
+
+// storedBatch returns the members that the stored status lists, in its order.
+func (u *update) storedBatch() []*member {
+	batch := filter(u.members, u.inStoredBatch)
+	position := func(m *member) int {
+		return slices.Index(u.stored.Batch, v1alpha1.BatchMember{Name: m.Name, UID: m.Pod.UID})
+	}
+	slices.SortFunc(batch, func(a, b *member) int { return position(a) - position(b) })
+	return batch
 }
 
 // inStoredBatch reports whether the stored status lists a member's pod for this revision.
 func (u *update) inStoredBatch(m *member) bool {
-	return u.outdated(m) && u.stored.UpdateRevision == u.status.UpdateRevision &&
+	return m.outdated && u.stored.UpdateRevision == u.status.UpdateRevision &&
 		slices.Contains(u.stored.Batch, v1alpha1.BatchMember{Name: m.Name, UID: m.Pod.UID})
 }

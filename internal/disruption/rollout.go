@@ -10,7 +10,14 @@ import (
 // rollouts is what a policy's rollouts do in one decision. Without spec.rollout, that is nothing.
 type rollouts struct {
 	*turn
+	spec    *v1alpha1.Rollout
 	updates []*update
+	// due holds the outdated members whose stage has come, the highest ordinal first.
+	due []*member
+	// step is the one that is under way or has been approved, or nil.
+	step *v1alpha1.RolloutStep
+	// approved is the request that this decision takes up, or nil.
+	approved *v1alpha1.Approval
 	// orphaned holds the records of sets that were deleted without their pods, as
 	// is done to change an immutable field. They must not forget their canaries.
 	orphaned []v1alpha1.RolloutStatus
@@ -23,26 +30,31 @@ type rollouts struct {
 }
 
 func planRollouts(t *turn) *rollouts {
-	r := &rollouts{turn: t}
-	spec := t.Owner.Spec.Rollout
-	if spec == nil {
+	r := &rollouts{turn: t, spec: t.Owner.Spec.Rollout}
+	if r.spec == nil {
 		return r
 	}
 	r.measure()
+	r.findStage()
+	r.settleRequests()
+	r.resumeStep()
 	unobserved := slices.IndexFunc(r.updates, func(u *update) bool { return !u.set.Observed() })
 	switch {
 	case unobserved >= 0:
 		r.wait = facts.Because(facts.WaitRevision, "waiting for Kubernetes to observe the change to StatefulSet %s", r.updates[unobserved].set.Name)
-	case spec.Paused:
-		r.wait = facts.Because(facts.WaitPaused, "spec.rollout.paused is set")
+	case r.annotated.Waits():
+		r.wait = r.annotated
+	case r.spec.Paused:
+		r.wait = facts.Because(facts.WaitPaused, "no pod is replaced while spec.rollout.paused is set")
 	default:
 		for _, u := range r.updates {
 			r.mend(u)
 		}
-		if !r.continueBatch() {
+		if !r.continueBatch() && !slices.ContainsFunc(r.updates, r.beginFix) {
 			r.wait = r.beginBatch()
 		}
 	}
+	r.holdOutdated()
 	r.explain()
 	return r
 }
@@ -66,11 +78,22 @@ func (r *rollouts) measure() {
 	for _, m := range r.members {
 		if name, _ := m.Workload.StatefulSet(); m.Set == nil && m.Enrolled && stored[name].StatefulSet != "" {
 			status := stored[name]
-			status.Batch = nil
+			status.Batch, status.ChecksWaived = nil, false
 			r.orphaned = append(r.orphaned, status)
 			delete(stored, name)
 		}
 	}
+}
+
+func (r *rollouts) updateOf(m *member) *update {
+	return r.updates[slices.IndexFunc(r.updates, func(u *update) bool { return u.set == m.Set })]
+}
+
+func (r *rollouts) outdatedMembers() (n int) {
+	for _, u := range r.updates {
+		n += int(u.status.Outdated)
+	}
+	return n
 }
 
 // spare reports whether a member must be left alone because it could not come back.
@@ -92,7 +115,7 @@ func (r *rollouts) explain() {
 	}
 	for _, u := range r.updates {
 		for _, m := range u.members {
-			if u.outdated(m) && !m.Pod.Terminating() && m.verdict == (Verdict{}) {
+			if m.awaitsUpdate() && !m.inBatch && m.verdict == (Verdict{}) {
 				m.verdict.Wait = wait
 			}
 		}
@@ -101,12 +124,12 @@ func (r *rollouts) explain() {
 
 // evictions returns those of the batch that the stored budget would admit.
 func (r *rollouts) evictions() (pods []*facts.Pod) {
-	if len(r.batch) == 0 || !r.inForce() || !r.batchOf.canaryStored() {
+	if len(r.batch) == 0 || !r.inForce() || !r.batchOf.recorded() {
 		return nil
 	}
-	first := r.admitsOne()
+	first := r.admitsOne() && !r.held()
 	for _, m := range r.batch {
-		ready := m.State == facts.Up && !m.evicted && r.batchOf.inStoredBatch(m) && !r.HandingOver(m.Pod.UID)
+		ready := m.State == facts.Up && !m.evicted && m.recorded && !r.HandingOver(m.Pod.UID)
 		if ready && (first || m.pass && r.stored.hasPass(m.Name)) {
 			pods, first = append(pods, m.Pod), false
 		}
@@ -114,10 +137,7 @@ func (r *rollouts) evictions() (pods []*facts.Pod) {
 	return pods
 }
 
-// needsRecording reports whether anything has changed that a later decision will
-// rest on. A count, or a batch that has shrunk, can wait for the next status.
 func (r *rollouts) needsRecording() bool {
-	return slices.ContainsFunc(r.updates, func(u *update) bool {
-		return !u.canaryStored() || u.status.StableRevision != u.stored.StableRevision
-	}) || slices.ContainsFunc(r.batch, func(m *member) bool { return !r.batchOf.inStoredBatch(m) })
+	return slices.ContainsFunc(r.updates, func(u *update) bool { return !u.recorded() }) ||
+		slices.ContainsFunc(r.batch, func(m *member) bool { return !m.recorded })
 }

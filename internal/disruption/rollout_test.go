@@ -7,14 +7,17 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-const nine = "a0 b0 c0 a1 b1 c1 a2 b2 c2"
+// nine is in order of ordinal, so a rollout begins with a0.
+const nine = "c2 b2 a2 c1 b1 a1 c0 b0 a0"
 
 // rollingTo returns nine members on v1, which is stable, and has their set want v2.
 func rollingTo(t *testing.T, maxUnavailable string) *scene {
@@ -53,6 +56,43 @@ func (s *scene) wantGone(d time.Duration, evicted, deleted string) {
 	}
 	if strings.Join(evictions, " ") != evicted || strings.Join(deletions, " ") != deleted {
 		s.t.Fatalf("%v are evicted and %v deleted, want [%s] and [%s]: %s", evictions, deletions, evicted, deleted, s.last.Report.RolledOut.Message)
+	}
+}
+
+func (s *scene) label(names, key, value string) {
+	s.edit(names, func(m *facts.Member) { m.Pod.Labels[key] = value })
+}
+
+func (s *scene) batch() string {
+	var names []string
+	for _, status := range s.last.Report.Rollouts {
+		for _, m := range status.Batch {
+			names = append(names, m.Name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+func (s *scene) wantBatch(d time.Duration, want string) {
+	s.t.Helper()
+	if s.after(d); s.batch() != want {
+		s.t.Fatalf("the batch is [%s], want [%s]: %s", s.batch(), want, s.last.Report.RolledOut.Message)
+	}
+}
+
+// wantWaves replaces each batch as it is chosen, until there is none.
+func (s *scene) wantWaves(want ...string) {
+	s.t.Helper()
+	var got []string
+	for s.after(0); s.batch() != ""; s.after(defaultCanaryTime) {
+		wave := s.batch()
+		got = append(got, wave)
+		s.on(s.Sets[0].Status.UpdateRevision, wave, facts.Gone)
+		s.after(0)
+		s.set(wave, facts.Up)
+	}
+	if !slices.Equal(got, want) {
+		s.t.Fatalf("the waves are %q, want %q: %s", got, want, s.last.Report.RolledOut.Message)
 	}
 }
 
@@ -118,19 +158,57 @@ func TestRollouts(t *testing.T) {
 			s.Sets[0].Status.UpdateRevision = "v3"
 			s.wantGone(0, "a0", "")
 		},
-		"a seed goes last, once it has handed over": func(s *scene) {
-			s.edit("a0", func(m *facts.Member) { m.Pod.Labels[v1alpha1.LabelSeed] = "true" })
+		"a seed is no canary, and goes after its group if no other group has one": func(s *scene) {
+			s.label("a0", v1alpha1.LabelSeed, "true")
 			s.wantGone(0, "a1", "")
-			s.on("v2", "a1 a2", facts.Up)
+			s.on("v2", "a1", facts.Up)
+			s.wantBatch(defaultCanaryTime, "a2")
+			s.on("v2", "a2", facts.Up)
 			s.handingOver.Insert("a0")
-			s.wantGone(defaultCanaryTime, "", "")
+			s.wantGone(0, "", "")
 			s.wantRollout(v1alpha1.ReasonProgressing, "seed a0 is handing over")
 			s.handingOver.Clear()
 			s.wantGone(0, "a0", "")
 		},
-		"the group that is begun goes on": func(s *scene) {
-			s.on("v2", "c0", facts.Up)
-			s.wantGone(0, "c1", "")
+		"seeds go with their group, and last in it": func(s *scene) {
+			s.label("a0 b0 c0", v1alpha1.LabelSeed, "true")
+			s.wantWaves("a1", "a2 a0", "b1 b2 b0", "c1 c2 c0")
+		},
+		"but not if the limit is too small for that": func(s *scene) {
+			s.Owner.Spec.Disruption.MaxUnavailable = new(intstr.FromInt32(2))
+			s.label("a0 b0 c0", v1alpha1.LabelSeed, "true")
+			s.wantWaves("a1", "a2 a0", "b1 b2", "b0", "c1 c2", "c0")
+		},
+		"the entries of last go in turn, and the latest that matches counts": func(s *scene) {
+			s.Owner.Spec.Rollout.Last = []v1alpha1.Selector{{"voter": "yes"}, {"role": "primary"}}
+			s.label("a0 b0 c0", "voter", "yes")
+			s.label("a0", "role", "primary")
+			s.wantWaves("a1", "a2", "b1 b2", "c1 c2", "b0", "c0", "a0")
+		},
+		"without last, the members of seeds.selector are": func(s *scene) {
+			s.Owner.Spec.Seeds = &v1alpha1.Seeds{Selector: v1alpha1.Labels{"role": "master"}}
+			s.label("a0 a1 a2", "role", "master")
+			s.wantWaves("b0", "b1 b2", "c0 c1 c2", "a0 a1 a2")
+		},
+		"a member that becomes the primary leaves its batch": func(s *scene) {
+			s.Owner.Spec.Rollout.Last = []v1alpha1.Selector{{"role": "primary"}}
+			s.passCanary()
+			s.label("a1", "role", "primary")
+			s.wantWaves("a2", "b0 b1 b2", "c0 c1 c2", "a1")
+		},
+		"a later stage waits for a member that is spared": func(s *scene) {
+			s.Owner.Spec.Rollout.Last = []v1alpha1.Selector{{"role": "primary"}}
+			s.label("a0", "role", "primary")
+			s.stranded.Insert("a1")
+			s.wantWaves("b0", "b1 b2", "c0 c1 c2", "a2")
+			s.wantRollout(v1alpha1.ReasonCannotReturn, "a1")
+		},
+		"a member that a drain has updated is the canary, and its group goes on": func(s *scene) {
+			s.on("v2", "c0", facts.Starting)
+			s.after(0)
+			s.set("c0", facts.Up)
+			s.wantGone(defaultCanaryTime-1, "", "")
+			s.wantBatch(1, "c1 c2")
 		},
 		"an ordered set goes one at a time": func(s *scene) {
 			s.Sets[0].Spec.PodManagementPolicy = appsv1.OrderedReadyPodManagement
@@ -168,25 +246,25 @@ func TestRollouts(t *testing.T) {
 			s.wantRollout(v1alpha1.ReasonPaused, "11 of 11")
 		},
 		"a member that waits for a drain is not the canary of a fix": func(s *scene) {
-			s.set("a0", facts.Gone)
-			s.set("b0 c0", facts.Failed)
-			s.awaiting.Insert("a0")
+			s.set("c0", facts.Gone)
+			s.set("b0 a0", facts.Failed)
+			s.awaiting.Insert("c0")
 			s.wantGone(0, "", "b0")
 			s.on("v2", "b0", facts.Gone)
 			s.wantGone(0, "", "")
 			s.awaiting.Insert("b0")
 			s.wantGone(facts.FailAfter-1, "", "")
-			s.wantGone(1, "", "c0")
+			s.wantGone(1, "", "a0")
 		},
 		"of the broken members one goes first, and the rest once it has run": func(s *scene) {
-			s.set("b0", facts.Failed)
+			s.set("b1", facts.Failed)
 			s.set("c0", facts.Gone)
-			s.on("v0", "a1", facts.Starting)
-			s.wantGone(0, "", "b0")
-			s.on("v2", "b0", facts.Starting)
+			s.on("v0", "a0", facts.Starting)
+			s.wantGone(0, "", "b1")
+			s.on("v2", "b1", facts.Starting)
 			s.wantGone(defaultCanaryTime-1, "", "")
 			s.wantWait("c0", facts.WaitCanary)
-			s.wantGone(1, "", "c0 a1")
+			s.wantGone(1, "", "c0 a0")
 		},
 		"a drain takes those that hang on a revision that was given up, in any group": func(s *scene) {
 			s.on("v0", "a0 b0", facts.Starting)
@@ -210,7 +288,7 @@ func TestRollouts(t *testing.T) {
 		"an undo needs no canary": func(s *scene) {
 			s.on("v2", "a0 b0", facts.Starting)
 			s.Sets[0].Status.UpdateRevision = "v1"
-			s.wantGone(0, "", "a0 b0")
+			s.wantGone(0, "", "b0 a0")
 		},
 		"one that is slow on the stable revision goes only if its group alone is down": func(s *scene) {
 			s.set("a0 b0", facts.Starting)
@@ -225,17 +303,41 @@ func TestRollouts(t *testing.T) {
 			s.set("b0", facts.Failed)
 			s.wantGone(0, "", "b0")
 			s.edit("b0", func(m *facts.Member) { m.Pod, m.Enrolled, m.State = nil, false, facts.Gone })
-			s.set("a0", facts.Failed)
-			s.wantGone(0, "", "a0")
+			s.set("c0", facts.Failed)
+			s.wantGone(0, "", "c0")
 		},
-		"the revision is blamed only once it has had time": func(s *scene) {
+		"the revision is blamed for a fault, and not for a slow start": func(s *scene) {
 			s.after(0)
 			s.on("v2", "a0", facts.Starting)
-			if s.after(0); strings.Contains(s.last.Report.RolledOut.Message, "undo") {
-				s.t.Errorf("got %q", s.last.Report.RolledOut.Message)
+			if s.after(time.Hour); strings.Contains(s.last.Report.RolledOut.Message+s.last.Report.Drainable.Message, "fix it") ||
+				strings.Contains(s.last.Report.Drainable.Message, "mend") {
+				s.t.Errorf("got %+v", s.last.Report.Conditions())
 			}
-			s.after(facts.FailAfter)
-			s.wantRollout(waiting, "fix it or undo it")
+			s.wantRollout(waiting, "a0 has been starting since 1970-01-01T00:01:01Z")
+			s.edit("a0", func(m *facts.Member) {
+				m.Pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff"}}}}
+			})
+			s.after(0)
+			s.wantRollout(waiting, "is in ImagePullBackOff; if the new revision is at fault, fix it or undo it")
+		},
+		"a batch says evicting only of pods that can go": func(s *scene) {
+			s.passCanary()
+			s.wantRollout(v1alpha1.ReasonProgressing, "evicting a1 and 1 more")
+			s.edit("a1 a2", func(m *facts.Member) { m.State, m.Pod.DeletionTimestamp = facts.Gone, &metav1.Time{Time: s.Now} })
+			s.after(0)
+			s.wantRollout(v1alpha1.ReasonProgressing, "a1 is stopping, and has until")
+		},
+		"an undo ends when the last member has recovered": func(s *scene) {
+			s.after(0)
+			s.on("v2", "a0", facts.Starting)
+			s.Sets[0].Status.UpdateRevision = "v1"
+			s.wantGone(0, "", "a0")
+			s.on("v1", "a0", facts.Starting)
+			s.after(0)
+			s.wantRollout(waiting, "a0")
+			s.set("a0", facts.Up)
+			s.after(0)
+			s.wantRollout(v1alpha1.ReasonUpToDate, "")
 		},
 		"a change that Kubernetes has not observed stops everything": func(s *scene) {
 			s.set("b0", facts.Failed)
@@ -254,7 +356,7 @@ func TestRollouts(t *testing.T) {
 			s.after(0)
 			s.wantRollout(waiting, "c2")
 			s.set("c2", facts.Up)
-			s.after(0)
+			s.after(defaultCanaryTime)
 			s.set("c2", facts.Failed)
 			s.after(0)
 			s.wantRollout(v1alpha1.ReasonUpToDate, "")
@@ -270,10 +372,10 @@ func TestRollouts(t *testing.T) {
 			s.edit("a9", func(m *facts.Member) { m.Set = nil })
 			s.withSet("other").Status.UpdateRevision = "v2"
 			s.after(0)
-			s.wantGone(CoolingTime, "a0", "")
-			s.on("v2", nine, facts.Up)
+			s.wantGone(CoolingTime, "a9", "")
+			s.on("v2", "a9", facts.Up)
 			s.wantGone(0, "", "")
-			s.wantGone(defaultCanaryTime, "a9", "")
+			s.wantGone(defaultCanaryTime, "a0", "")
 		},
 	} {
 		t.Run(name, func(t *testing.T) { test(rollingTo(t, "100%")) })

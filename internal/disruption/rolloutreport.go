@@ -24,7 +24,7 @@ func (r *Report) NotTakenDown(err error) {
 }
 
 func (r *rollouts) report() (statuses []v1alpha1.RolloutStatus, rolledOut *metav1.Condition) {
-	if r.Owner.Spec.Rollout == nil {
+	if r.spec == nil {
 		return nil, nil
 	}
 	for _, u := range r.updates {
@@ -46,33 +46,39 @@ func (r *rollouts) report() (statuses []v1alpha1.RolloutStatus, rolledOut *metav
 }
 
 func (r *rollouts) underWay() *metav1.Condition {
-	outdated, members := 0, 0
+	members := 0
 	for _, u := range r.updates {
-		outdated, members = outdated+int(u.status.Outdated), members+len(u.members)
+		members += len(u.members)
 	}
-	reason, step := r.step()
-	if reason == v1alpha1.ReasonPaused && outdated == 0 {
-		reason, step = v1alpha1.ReasonWaitingForMember, r.whyNoBatch().Message
-	}
-	return notRolledOut(reason, "%d of %d members are outdated; %s", outdated, members, cmp.Or(step, r.wait.Message))
+	reason, doing := r.progress()
+	return notRolledOut(reason, "%d of %d members are outdated; %s", r.outdatedMembers(), members, doing)
 }
 
-// step says what the rollout is doing, or waiting for.
-func (r *rollouts) step() (reason, message string) {
-	handingOver := filter(r.batch, func(m *member) bool { return m.placed() && r.HandingOver(m.Pod.UID) })
+// progress says what the rollout is doing, or waiting for.
+func (r *rollouts) progress() (reason, message string) {
+	wait := r.wait
 	switch {
 	case len(r.deletions) > 0:
 		return v1alpha1.ReasonProgressing, fmt.Sprintf("replacing %s, because %s", r.deletions[0].Pod.Name, r.deletions[0].Why)
-	case len(r.batch) > 0 && !r.inForce():
-		return v1alpha1.ReasonNotGuarded, "none is evicted until the budget is in force: see the Guarded condition"
-	case len(handingOver) > 0:
-		return v1alpha1.ReasonProgressing, fmt.Sprintf("seed %s is handing over", handingOver[0].Name)
 	case len(r.batch) > 0:
-		return v1alpha1.ReasonProgressing, "evicting " + some(r.batch)
+		return r.batchProgress()
+	case r.outdatedMembers() == 0 && (wait.Reason == facts.WaitPaused || wait.Reason == facts.WaitHold):
+		// Nothing is left for those to stop.
+		wait = r.whyUnsettled()
+		if !wait.Waits() && r.checks.fail() {
+			wait = r.awaitChecks()
+		}
+		wait = cmp.Or(wait, r.whyNobodyGoes())
 	}
-	switch r.wait.Reason {
+	switch wait.Reason {
 	case facts.WaitPaused:
 		reason = v1alpha1.ReasonPaused
+	case facts.WaitHold:
+		reason = v1alpha1.ReasonHeld
+	case facts.WaitApproval:
+		reason = v1alpha1.ReasonAwaitingApproval
+	case facts.WaitCheck:
+		reason, _ = r.describeChecks()
 	case facts.WaitBudget:
 		reason = v1alpha1.ReasonNotGuarded
 	case facts.WaitReturn:
@@ -82,13 +88,65 @@ func (r *rollouts) step() (reason, message string) {
 	default:
 		reason = v1alpha1.ReasonProgressing
 	}
-	return reason, r.wait.Message
+	return reason, wait.Message
 }
 
-// some names the first member, and counts the rest.
-func some(members []*member) string {
-	if len(members) == 1 {
-		return members[0].Name
+// batchProgress says "evicting" only of pods that nothing holds up.
+func (r *rollouts) batchProgress() (reason, message string) {
+	left := filter(r.batch, (*member).awaitsUpdate)
+	going := filter(left, func(m *member) bool { return !m.verdict.Wait.Waits() && !r.HandingOver(m.Pod.UID) })
+	switch {
+	case !r.inForce():
+		return v1alpha1.ReasonNotGuarded, notInForce().Message
+	case len(going) > 0:
+		message = "evicting " + some(going)
+	case len(left) == 0:
+		message = r.doing(r.batch)
+	case r.HandingOver(left[0].Pod.UID):
+		message = fmt.Sprintf("seed %s is handing over", left[0].Name)
+	case slices.ContainsFunc(r.counted, func(m *member) bool { return m.down() || m.recovering }):
+		message = fmt.Sprintf("%s is next, but %s", left[0].Name, left[0].verdict.Wait.Message)
+	default:
+		message = fmt.Sprintf("%s is next, but the budget has yet to give it a pass", left[0].Name)
 	}
-	return fmt.Sprintf("%s and %d more", members[0].Name, len(members)-1)
+	return v1alpha1.ReasonProgressing, message
+}
+
+func notInForce() facts.Wait {
+	return facts.Because(facts.WaitBudget, "none is evicted until the budget is in force: see the Guarded condition")
+}
+
+func (r *rollouts) awaitCanary(u *update) facts.Wait {
+	m := u.canary()
+	if !m.updated() {
+		return facts.Because(facts.WaitCanary, "the canary, %s, is about to be replaced", m.Name)
+	}
+	since := m.Pod.Seen.ReadyChanged
+	if since.Before(m.Pod.Seen.Started) {
+		since = m.Pod.Seen.Started
+	}
+	return facts.Because(facts.WaitCanary, "the canary, %s, must stay Ready for %.0f seconds, until %s",
+		m.Name, r.canaryTime().Seconds(), clock(r.end(since, r.canaryTime())))
+}
+
+func (r *rollouts) awaitChecks() facts.Wait {
+	reason, message := r.describeChecks()
+	switch spared := filter(r.members, (*member).spared); {
+	case reason != v1alpha1.ReasonCheckFailing:
+	case r.request() != nil:
+		message += fmt.Sprintf("; if the next batch is the cure, `%s` lets it go", r.approveCommand())
+	case len(spared) > 0:
+		message += "; no batch could be approved either, because " + spared[0].verdict.Wait.Message
+	}
+	return facts.Because(facts.WaitCheck, "%s", message)
+}
+
+// advice blames the update revision only for a fault of a member that runs it.
+func (r *rollouts) advice() string {
+	for _, u := range r.updates {
+		if u.unfinished() && slices.ContainsFunc(u.members, func(m *member) bool { return m.down() && m.updated() && r.fault(m) != "" }) {
+			return "; if the new revision is at fault, fix it or undo it"
+		}
+	}
+	return ""
 }

@@ -155,13 +155,14 @@ func (s *scene) observe() {
 func (s *scene) after(d time.Duration) {
 	s.t.Helper()
 	s.Now = s.Now.Add(d)
-	for range 5 {
+	for range 8 {
 		s.observe()
 		s.last = Decide(s.Input)
 		s.Memory, s.Owner.Status.Rollouts = s.last.Memory, s.last.Report.Rollouts
 		if s.last.Write == nil && !s.last.Record {
 			return
 		}
+		s.Owner.ResourceVersion += "1"
 		if s.last.Write != nil {
 			s.store(s.last.Write)
 		}

@@ -25,8 +25,11 @@ type Memory struct {
 	since map[stay]time.Time
 	// atRestSince is zero unless the budget allows an eviction.
 	atRestSince time.Time
-	// recovered holds the pods that have been Up for minReadySeconds, and have not Failed since.
-	recovered map[types.UID]bool
+	// absences is by member.
+	absences     map[string]absence
+	checksPassed bool
+	// lastChosen is the member for which Bulkhead last opened a group under a hold.
+	lastChosen string
 }
 
 // stay is one spell of a name on or off one budget's list.
@@ -56,5 +59,9 @@ func (t *timers) reached(moment time.Time) bool {
 
 // lasted is reached for one of Bulkhead's own waits, which tests shorten.
 func (t *timers) lasted(since time.Time, wait time.Duration) bool {
-	return t.reached(since.Add(t.speedup.Shorten(wait)))
+	return t.reached(t.end(since, wait))
+}
+
+func (t *timers) end(since time.Time, wait time.Duration) time.Time {
+	return since.Add(t.speedup.Shorten(wait))
 }

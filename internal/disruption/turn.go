@@ -7,7 +7,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -33,6 +32,10 @@ type turn struct {
 	byLabel bool
 	// overlaps names the other budgets that select a member.
 	overlaps []string
+
+	checks checks
+	// annotated and rolloutHold are the other holds, if they wait.
+	annotated, rolloutHold facts.Wait
 
 	members []*member
 	byName  map[string]*member
@@ -62,9 +65,17 @@ func count(in Input) *turn {
 	}
 	t.collectMembers()
 	t.findOverlaps()
-	t.memory = Memory{since: map[stay]time.Time{}, recovered: map[types.UID]bool{}}
+	t.readChecks()
+	t.annotated = t.readHold()
+	t.checks.waived = t.waivesChecks()
+	t.memory = Memory{since: map[stay]time.Time{}, absences: make(map[string]absence, len(t.members)), lastChosen: in.Memory.lastChosen}
 	for _, m := range t.members {
 		t.judge(m)
+	}
+	t.suspectCanaries()
+	t.excuseGroups()
+	for _, m := range t.members {
+		t.memory.absences[m.Name] = m.absence
 	}
 	t.counted = filter(t.members, (*member).counted)
 	// A member that has never served keeps others from beginning a turn, but ends
@@ -140,25 +151,11 @@ func (t *turn) judge(m *member) {
 	}
 	m.draining = m.Enrolled && t.Placement.Draining(m.Member)
 	m.joining = m.State == facts.New && t.AboutToBind.Has(m.Name) || m.State == facts.Up && t.unrecorded.Has(m.Name)
-	m.recovering = t.isRecovering(m)
 	if t.Budget != nil && !t.foreign && m.Served {
 		_, m.evicted = t.Budget.Status.DisruptedPods[m.Name]
 	}
+	t.judgeRecovery(m)
 	t.judgeRelease(m)
-}
-
-// isRecovering is false for a member that only faltered. Otherwise a blip
-// during another group's drain would stop that drain for minReadySeconds.
-func (t *turn) isRecovering(m *member) bool {
-	if m.Set == nil || m.Set.Spec.MinReadySeconds == 0 || m.State != facts.Up && m.State != facts.Faltering {
-		return false
-	}
-	minReady := time.Duration(m.Set.Spec.MinReadySeconds) * time.Second
-	if t.Memory.recovered[m.Pod.UID] || m.State == facts.Up && t.reached(m.Pod.Seen.ReadyChanged.Add(minReady)) {
-		t.memory.recovered[m.Pod.UID] = true
-		return false
-	}
-	return m.State == facts.Up
 }
 
 // judgeRelease finds out whether an eviction that met no budget may be in flight.
@@ -179,7 +176,8 @@ func (t *turn) judgeRelease(m *member) {
 		key := stay{t.Budget.UID, m.Name, generation}
 		t.memory.since[key] = cmp.Or(t.Memory.since[key], t.now)
 		if t.stored.covers(m.Name) {
-			m.overdue = t.lasted(t.memory.since[key], CoolingTime)
+			m.cooledAt = t.end(t.memory.since[key], CoolingTime)
+			m.overdue = t.reached(m.cooledAt)
 			m.released = !m.overdue
 		} else {
 			m.released, m.overdue = true, t.lasted(t.memory.since[key], PassTime)
@@ -215,12 +213,12 @@ func (t *turn) admitsOne() bool {
 
 // contents returns the budget that carries the decision out.
 func (t *turn) contents() contents {
-	next := contents{listed: sets.New[string](), byLabel: t.byLabel, released: map[string]int64{}}
+	next := contents{listed: sets.New[string](), byLabel: t.byLabel, released: map[string]int64{}, checks: t.checksRecord()}
 	generation := int64(1)
 	if t.Budget != nil {
 		generation += t.Budget.Generation
 	}
-	held := len(t.overlaps) > 0
+	held := len(t.overlaps) > 0 || t.held()
 	for _, m := range t.members {
 		// With no list there are no passes, and a budget that was held for a member
 		// that is down would refuse that member's own eviction.

@@ -184,7 +184,7 @@ func TestTheBudget(t *testing.T) {
 			s.want(0, held)
 			s.set("a0", facts.Up)
 			s.want(29*time.Second, held)
-			s.wantCondition(s.last.Report.Drainable, v1alpha1.ReasonCooling, "a0 has been Ready for minReadySeconds")
+			s.wantCondition(s.last.Report.Drainable, v1alpha1.ReasonCooling, "a0 must stay Ready until 1970-01-01T00:01:31Z, for minReadySeconds")
 			s.want(time.Second, resting)
 		},
 		"the policy that pods are leaving counts them, and stays open": func(s *scene) {

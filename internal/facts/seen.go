@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -81,4 +82,28 @@ func restarts(pod *corev1.Pod) (n int32) {
 func containersRun(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning &&
 		!slices.ContainsFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.State.Running == nil })
+}
+
+// Obstacle returns the kubelet's reason why a container cannot run, such as
+// ImagePullBackOff, or "" if all are running or on their way.
+func (p *Pod) Obstacle() string {
+	for _, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
+		if waiting := c.State.Waiting; waiting != nil && waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing" {
+			return LabelValue(waiting.Reason)
+		}
+	}
+	return ""
+}
+
+// ProbeLag returns how long the pod can stay Ready after its readiness probes begin
+// to fail. The kubelet runs a container's probes one after another, so a timeout
+// that is longer than the period takes its place.
+func (p *Pod) ProbeLag() (lag time.Duration) {
+	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
+		if probe := c.ReadinessProbe; probe != nil {
+			seconds := int64(max(probe.PeriodSeconds, probe.TimeoutSeconds))*int64(probe.FailureThreshold) + int64(probe.TimeoutSeconds)
+			lag = max(lag, time.Duration(min(seconds, math.MaxInt32))*time.Second)
+		}
+	}
+	return lag
 }

@@ -52,6 +52,12 @@ const (
 	WaitDrain WaitReason = "Drain"
 	// WaitPaused is a rollout that is paused.
 	WaitPaused WaitReason = "Paused"
+	// WaitHold is the annotation that stops drains and rollouts.
+	WaitHold WaitReason = "Hold"
+	// WaitCheck is a check that has yet to pass.
+	WaitCheck WaitReason = "Check"
+	// WaitApproval is a rollout that a person must let go on.
+	WaitApproval WaitReason = "Approval"
 	// WaitRevision is a change to a StatefulSet that its controller has yet to see.
 	WaitRevision WaitReason = "Revision"
 )

@@ -28,6 +28,8 @@ type Input struct {
 	Unplanned []*facts.Pod
 	// SeedsBlocked says why no member can safely be a seed, if that is so.
 	SeedsBlocked string
+	// Rollouts is the latest report on them.
+	Rollouts []v1alpha1.RolloutStatus
 	// Failures describes the writes that keep failing.
 	Failures []string
 

@@ -35,6 +35,7 @@ func (h *Report) ready(in Input) {
 		{v1alpha1.ReasonWritesFailing, strings.Join(in.Failures, "; ")},
 		{v1alpha1.ReasonNotIsolated, h.whyNot(v1alpha1.ConditionIsolated)},
 		{v1alpha1.ReasonNoMembers, h.noMembers(plan)},
+		{v1alpha1.ReasonNotReleased, notReleased(in)},
 		{v1alpha1.ReasonMembersNotReady, h.notReady(plan)},
 		{v1alpha1.ReasonNotSeeded, h.whyNot(v1alpha1.ConditionSeeded)},
 		{v1alpha1.ReasonNotResilient, resilient},

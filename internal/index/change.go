@@ -10,7 +10,7 @@ const (
 	PodStatusChanged
 	// NodesChanged is a change to any node's labels, taints or cordon.
 	NodesChanged
-	// SetsChanged is a change to a StatefulSet's spec or revision.
+	// SetsChanged is a change to a StatefulSet's spec, revision or release.
 	SetsChanged
 	// StorageChanged is a change to a claim, a volume, or the supply of volumes.
 	StorageChanged
@@ -20,6 +20,8 @@ const (
 	RosterChanged
 	// BudgetsChanged is a change to a PodDisruptionBudget, or to who waits for one.
 	BudgetsChanged
+	// ChecksChanged is any change to a pod that one of the checks selects.
+	ChecksChanged
 	// AttemptFailed is an attempt that found no node, or a bind that reported failure.
 	AttemptFailed
 	// FindingsChanged is news for the policy's status that no object shows.

@@ -61,6 +61,7 @@ func (x *Index) addPod(pod *corev1.Pod) {
 	ns, e := x.ensureNamespace(pod.Namespace), &podEntry{pod: pod, seen: facts.FirstSeen(pod, x.clock.Now())}
 	ns.pods[pod.Name] = e
 	x.link(ns, e)
+	x.checkChanged(ns, pod)
 }
 
 func (x *Index) updatePod(e *podEntry, pod *corev1.Pod) {
@@ -69,6 +70,8 @@ func (x *Index) updatePod(e *podEntry, pod *corev1.Pod) {
 		x.noteReadiness(ns, e)
 	}
 	e.pod, e.cached, e.seen = pod, nil, e.seen.Then(old, pod, x.clock.Now())
+	x.checkChanged(ns, old)
+	x.checkChanged(ns, pod)
 	boundAsReserved := x.observeBind(e, old)
 	_, family := facts.WorkloadOf(pod)
 	switch {
@@ -102,6 +105,7 @@ func (x *Index) dropPod(pod *corev1.Pod) {
 	ns := x.namespaces[pod.Namespace]
 	x.noteReadiness(ns, e)
 	x.noteService(ns, e)
+	x.checkChanged(ns, e.pod)
 	e.endReservation()
 	p := x.unlink(ns, e)
 	delete(ns.pods, pod.Name)

@@ -5,6 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // putSet ignores the counts in a set's status, which change with every pod.
@@ -19,7 +20,7 @@ func (x *Index) putSet(set *appsv1.StatefulSet) {
 func sameSet(a, b *appsv1.StatefulSet) bool {
 	return a.UID == b.UID && a.Generation == b.Generation && a.DeletionTimestamp.Equal(b.DeletionTimestamp) &&
 		a.Status.ObservedGeneration == b.Status.ObservedGeneration && a.Status.UpdateRevision == b.Status.UpdateRevision &&
-		equality.Semantic.DeepEqual(&a.Spec, &b.Spec)
+		a.Annotations[v1alpha1.AnnotationRelease] == b.Annotations[v1alpha1.AnnotationRelease] && equality.Semantic.DeepEqual(&a.Spec, &b.Spec)
 }
 
 func (x *Index) dropSet(set *appsv1.StatefulSet) { x.replaceSet(set, nil) }

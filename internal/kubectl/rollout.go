@@ -19,9 +19,9 @@ import (
 )
 
 type rolloutCommand struct {
-	flags   *genericclioptions.ConfigFlags
-	watch   bool
-	timeout time.Duration
+	flags        *genericclioptions.ConfigFlags
+	watch, force bool
+	timeout      time.Duration
 }
 
 func newRollout(flags *genericclioptions.ConfigFlags) *cobra.Command {
@@ -40,10 +40,16 @@ and 2 if it stops following before that.`
 	status.Example = "  kubectl apply -f db.yaml && kubectl bulkhead rollout status db --timeout=1h"
 	status.Flags().BoolVarP(&r.watch, "watch", "w", true, "Follow the rollout; false prints its state once")
 	status.Flags().DurationVar(&r.timeout, "timeout", 0, "How long to follow it; 0 is for ever")
-	cmd := newParent("rollout status|pause|resume POLICY", "Follow, pause or resume the updating of a policy's StatefulSets",
-		"use `rollout status POLICY`, `rollout pause POLICY` or `rollout resume POLICY`")
-	cmd.AddCommand(status,
-		ofPolicy("pause", "Stop a policy's rollout from evicting any more pods", r.setPaused(true, "paused")),
+	approve := ofPolicy("approve", "Let a rollout that awaits approval take one step", r.approve)
+	approve.Long = approve.Short + `.
+
+A rollout awaits approval at spec.rollout.pauseAfter. If a failing check has
+stopped it, this lets one batch go in spite of the check.`
+	approve.Flags().BoolVar(&r.force, "force", false, "Under pauseAfter, waive a check even while members are expected to be catching up")
+	cmd := newParent("rollout status|pause|resume|approve POLICY", "Follow, pause, resume or approve the updating of a policy's StatefulSets",
+		"use `rollout status POLICY`, `rollout pause POLICY`, `rollout resume POLICY` or `rollout approve POLICY`")
+	cmd.AddCommand(status, approve,
+		ofPolicy("pause", "Stop a policy's rollout, and drains, from replacing outdated pods", r.setPaused(true, "paused")),
 		ofPolicy("resume", "Let a paused rollout go on", r.setPaused(false, "resumed")))
 	return cmd
 }
@@ -72,7 +78,7 @@ func (r *rolloutCommand) setPaused(paused bool, done string) func(*cobra.Command
 			}
 			// Without the version, this would turn on rollouts that someone has just turned off.
 			patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{"rollout":{"paused":%t}}}`, policy.ResourceVersion, paused)
-			_, err = c.policies.Patch(cmd.Context(), types.NamespacedName{Namespace: c.namespace, Name: policy.Name}, patch)
+			_, err = c.policies.Patch(cmd.Context(), types.NamespacedName{Namespace: c.namespace, Name: policy.Name}, patch, metav1.PatchOptions{})
 			return err
 		})
 		if err == nil {

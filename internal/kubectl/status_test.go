@@ -113,7 +113,7 @@ Evictions:
   GroupDown: a is down
 
 Rollout:
-  StatefulSet/db: revision db-v2, 1 outdated, evicting db-1
+  StatefulSet/db: revision db-v2, 1 outdated, in the batch: db-1
   Progressing: one to go
 `,
 	}, {

@@ -40,7 +40,7 @@ func (r *statusReport) rolloutLines() (lines []string) {
 			batch = append(batch, m.Name)
 		}
 		if len(batch) > 0 {
-			line += ", evicting " + facts.List(batch)
+			line += ", in the batch: " + facts.List(batch)
 		}
 		lines = append(lines, line)
 	}

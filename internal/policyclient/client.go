@@ -65,8 +65,8 @@ func (c *Client) UpdateStatus(ctx context.Context, policy *v1alpha1.IsolationPol
 }
 
 // Patch applies a JSON merge patch.
-func (c *Client) Patch(ctx context.Context, key types.NamespacedName, patch []byte) (*policies.Stored, error) {
-	return decode(c.resource.Namespace(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, metav1.PatchOptions{}))
+func (c *Client) Patch(ctx context.Context, key types.NamespacedName, patch []byte, options metav1.PatchOptions) (*policies.Stored, error) {
+	return decode(c.resource.Namespace(key.Namespace).Patch(ctx, key.Name, types.MergePatchType, patch, options))
 }
 
 // NewInformer returns an informer whose objects are *policies.Stored.

@@ -5,8 +5,9 @@ data:
   resource.customizations.health.bulkhead.dev_IsolationPolicy: |
     -- Argo CD starts a wave only when the one before it is Healthy, and a later
     -- wave may bring the members or mend them. So only a fault of the policy's
-    -- own spec is Degraded, and the rest show in the message.
-    local healthOf = {InvalidPolicy = "Degraded", SpecStrandsMember = "Degraded"}
+    -- own spec is Degraded, and the rest show in the message. A release
+    -- is waited for, because spec.rollout.release asks for that.
+    local healthOf = {InvalidPolicy = "Degraded", SpecStrandsMember = "Degraded", NotReleased = "Progressing"}
 
     local status = obj.status or {}
     if status.observedGeneration == obj.metadata.generation then

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -41,6 +43,7 @@ func (w *world) evict(p *pod, by taker) {
 	status, selected := owner.budget.Status, selects(owner.budget, p)
 	if !p.runs() || !selected || status.DisruptionsAllowed > 0 || !p.up() && status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy {
 		w.takeDown(p, by, !selected && p.runs())
+		w.observe(owner)
 	}
 }
 
@@ -61,5 +64,10 @@ func (w *world) observe(p *policy) {
 		}
 	}
 	status.DisruptionsAllowed = max(status.CurrentHealthy-status.DesiredHealthy, 0)
+	status.Conditions = slices.Clone(p.budget.Status.Conditions)
+	meta.SetStatusCondition(&status.Conditions, metav1.Condition{
+		Type: policyv1.DisruptionAllowedCondition, LastTransitionTime: metav1.NewTime(w.now()),
+		Status: map[bool]metav1.ConditionStatus{true: metav1.ConditionTrue, false: metav1.ConditionFalse}[status.DisruptionsAllowed > 0],
+	})
 	p.budget.Status = status
 }

@@ -19,6 +19,7 @@ func (w *world) disturb() {
 	pick(w, []func(){
 		w.drain, w.drain, w.drainAll, w.cordonOnly, w.blip, w.blip, w.crash,
 		w.roll, w.roll, w.undo, w.scale, w.pause, w.killScheduler, w.orphan, w.remakePolicy, w.swapPolicy,
+		w.failCheck, w.failOver, w.hold, w.approve, w.approve,
 	})()
 }
 
@@ -70,7 +71,7 @@ func (w *world) roll() {
 	if w.random.IntN(4) == 0 {
 		w.scale()
 	}
-	w.setTemplate(w.newTemplate(w.template.policy, pick(w, []flaw{sound, sound, sound, crashes, hangs, hatesOldData, diesYoung})))
+	w.setTemplate(w.newTemplate(w.template.policy, pick(w, []flaw{sound, sound, sound, crashes, hangs, hatesOldData, diesYoung, poisons})))
 }
 
 func (w *world) undo() { w.setTemplate(pick(w, w.templates)) }
@@ -85,6 +86,7 @@ func (w *world) pause() { w.setPaused(!w.policies["db"].Spec.Rollout.Paused) }
 
 func (w *world) setPaused(paused bool) {
 	w.tell("paused is %t", paused)
+	w.policies["db"].stopKnown = false
 	w.editPolicy(w.policies["db"], func(policy *v1alpha1.IsolationPolicy) {
 		policy.Spec.Rollout.Paused = paused
 		policy.Generation++
@@ -138,7 +140,11 @@ func (w *world) remakePolicy() {
 	w.makePolicy("db")
 	if w.template.policy == "db" {
 		// The record of the canary goes with the policy.
-		w.replaced = nil
+		w.forgetRollout()
+	}
+	for i := range w.members {
+		// This world forgets more than the scheduler does, and only the budget remembers who owes a check.
+		w.members[i].owesCheck = w.members[i].owesCheck && p.budget != nil
 	}
 }
 
@@ -155,6 +161,8 @@ func (w *world) stopFaults() {
 		w.orphan()
 	}
 	w.setPaused(false)
+	w.setHeld(false)
+	w.check.failsUntil = w.now()
 	sounds := slices.DeleteFunc(slices.Clone(w.templates), func(t *template) bool { return t.flaw != sound })
 	w.setTemplate(pick(w, append(sounds, w.newTemplate("db", sound))))
 	for node := range w.drains {
@@ -175,6 +183,7 @@ func (w *world) stopFaults() {
 // breakCycle is the one hand that the histories allow. Members of two groups can
 // fail, or be deleted, on nodes that are then drained. If those hold other members
 // too, neither can be mended before the other's drain ends, and only an uncordon is safe.
+// So it is if a fault has a check fail for one group while another's node is half drained.
 func (w *world) breakCycle() {
 	groups, byFault := sets.New[string](), false
 	for _, ordinal := range w.down() {
@@ -183,7 +192,14 @@ func (w *world) breakCycle() {
 			byFault = byFault || !m.evictedOnly || p != nil && p.Spec.NodeName != ""
 		}
 	}
-	if sharedNodes := len(w.nodes) < maxReplicas || w.disks != "local"; len(groups) > 1 && byFault && sharedNodes {
+	for _, m := range w.members[:w.replicas] {
+		if w.checked && m.mayLack && !m.down && len(groups) > 0 && !groups.Has(m.group) {
+			groups.Insert(m.group)
+			byFault = true
+		}
+	}
+	sharedNodes := len(w.nodes) < maxReplicas || w.disks != "local"
+	if len(groups) > 1 && byFault && sharedNodes || w.fixNeedsItsNode() {
 		w.tell("the drains are given up")
 		w.seen["drains that were given up"]++
 		for _, node := range slices.Sorted(maps.Keys(w.drains)) {
@@ -191,4 +207,20 @@ func (w *world) breakCycle() {
 			w.cordon(node, false)
 		}
 	}
+}
+
+// fixNeedsItsNode reports whether a member on a cordoned node fails the check, and the
+// budget rightly gives it no pass: it is not known to be the cause, or not the only group that is.
+// No batch can be approved for it either, because it could not come back.
+func (w *world) fixNeedsItsNode() bool {
+	groups, cordoned, unexplained := sets.New[string](), false, false
+	for ordinal, m := range w.members[:w.replicas] {
+		if w.behind(ordinal) || m.mayLack {
+			groups.Insert(m.group)
+		}
+		if w.behind(ordinal) {
+			cordoned, unexplained = cordoned || w.cordoned(w.pods[ordinal].Spec.NodeName), unexplained || !m.owesCheck
+		}
+	}
+	return w.checked && cordoned && (unexplained || len(groups) > 1)
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
@@ -27,6 +28,9 @@ const (
 	sawFailedDrained = "an eviction of a pod that had Failed"
 	sawRollout       = "an eviction by a rollout"
 	sawDelete        = "a delete"
+	sawApproval      = "an approval"
+	sawWaiver        = "an approval in spite of the check"
+	sawFix           = "a fix for a member that is Ready and behind"
 )
 
 // judge is what has really happened. It shares no code with the decisions.
@@ -38,6 +42,7 @@ type judge struct {
 	// trusted holds the templates on which a member with older data has stayed Ready for canaryTime, that every
 	// member has run, or that most did when there was no record. ran is the same for one that only kept running.
 	trusted, ran map[*template]bool
+	leave        leave
 }
 
 // history is one member's.
@@ -57,16 +62,31 @@ type history struct {
 	// wasRetired is true if it has served and been scaled away, and has not been Ready since. If its
 	// old pod is still there when it is wanted again, or no record was made, it is taken to have served.
 	wasRetired bool
-	// upgradedTo is the template that its disk, with data from another, has been given.
-	upgradedTo *template
+	// upgradedTo is the template that its disk, with data from another, has been given. had is that of its latest pod.
+	upgradedTo, had *template
 	// parkedOn is the last template on which it has had no node for a minute.
 	parkedOn *template
+
+	// caughtUpAt is when it will have all its data again. owesCheck is true if the scheduler has seen it lose
+	// its pod, and mayLack if it has seen it down at all, with no newer result of the check since.
+	caughtUpAt         time.Time
+	owesCheck, mayLack bool
+	// left is the node of the last pod that it lost. leftUnseen is true if the scheduler may not know that.
+	left       string
+	leftUnseen bool
+	// lostLately is true from when it has lost its pod or Failed until it must have recovered.
+	lostLately bool
+	// seenUpgradedTo is upgradedTo, if the scheduler saw the older pod go.
+	seenUpgradedTo *template
 }
 
 func (w *world) noteUp(p *pod) {
 	m := &w.members[p.ordinal]
 	if m.taken && m.known && w.set != nil {
 		m.recoveredAt = w.now().Add(w.minReady)
+	}
+	if m.taken && w.checked {
+		m.caughtUpAt = w.now().Add(pick(w, []time.Duration{0, 2 * tick, 20 * tick}))
 	}
 	if m.wasRetired {
 		m.wasRetired, m.upgradedTo = false, p.template
@@ -99,8 +119,10 @@ func (w *world) noteDecision() {
 		}
 	}
 	if w.target != w.template && w.set != nil && w.set.Status.ObservedGeneration == w.set.Generation {
-		w.target, w.replaced = w.template, nil
+		w.target = w.template
+		w.forgetRollout()
 	}
+	w.noteHolds()
 	on := map[*template]int{}
 	for p := range w.eachPod() {
 		if p.up() {
@@ -117,6 +139,13 @@ func (w *world) noteDecision() {
 	}
 	for t, n := range on {
 		w.trusted[t] = w.trusted[t] || n >= w.replicas || 2*n > w.replicas && w.hasNoRecord()
+	}
+}
+
+func (w *world) forgetRollout() {
+	w.replaced, w.leave = nil, leave{}
+	for i := range w.members {
+		w.members[i].seenUpgradedTo = nil
 	}
 }
 
@@ -137,14 +166,15 @@ func (w *world) takeDown(p *pod, by taker, onPass bool) {
 	case p.up():
 		w.seen[sawEviction]++
 		w.checkOthers(p, onPass)
+		w.checkHolds(p, by)
 	case by == byDrain && p.wasReady && !blip:
 		w.seen[sawFailedDrained]++
 	}
-	if m.served && p.template != w.template {
-		m.upgradedTo = w.template
-	}
 	if by != byDrain && m.served {
 		w.checkRollout(p, by)
+	}
+	if by == byRollout && !m.mayLack {
+		w.checkOrder(p)
 	}
 	w.terminate(p, by)
 }
@@ -182,7 +212,10 @@ func (w *world) checkOthers(p *pod, onPass bool) {
 // checkRollout judges the replacement of a member that has served.
 func (w *world) checkRollout(p *pod, by taker) {
 	w.seen[map[taker]string{byRollout: sawRollout, byDelete: sawDelete}[by]]++
-	proven := w.trusted[w.template] || by == byDelete && w.ran[w.template]
+	proven := w.trusted[w.template] || (by == byDelete || w.members[p.ordinal].mayLack) && w.ran[w.template]
+	if by == byRollout && w.behind(p.ordinal) && w.members[p.ordinal].owesCheck {
+		w.seen[sawFix]++
+	}
 	others := slices.DeleteFunc(slices.Clone(w.replaced), func(ordinal int) bool {
 		// A canary that was scaled away proves nothing, nor one that an ordered set does not make.
 		// One that has had no node for long gives way to a member that is of no use anyway.
@@ -192,8 +225,8 @@ func (w *world) checkRollout(p *pod, by taker) {
 	switch {
 	case p.template == w.template:
 		w.violate("%s is %s, and is not outdated", p.Name, by)
-	case w.policies[p.Labels[v1alpha1.LabelPolicy]].Spec.Rollout.Paused:
-		w.violate("%s is %s, which is paused", p.Name, by)
+	case w.policies[p.Labels[v1alpha1.LabelPolicy]].Spec.Rollout.Paused, w.policies[p.Labels[v1alpha1.LabelPolicy]].held():
+		w.violate("%s is %s, which is paused or held", p.Name, by)
 	case w.disks == "local" && w.cordoned(p.Spec.NodeName):
 		w.violate("%s is %s, and cannot come back to its cordoned node", p.Name, by)
 	case !proven && len(others) > 0:
@@ -202,12 +235,14 @@ func (w *world) checkRollout(p *pod, by taker) {
 	w.replaced = slices.Concat(others, []int{p.ordinal})
 }
 
-// checkPasses refuses a pass for a Ready member of a group that has lost no pod.
-func (w *world) checkPasses(before, after []string) {
+// checkPasses refuses a pass for a Ready member of a group that has lost no pod, unless the budget is held.
+func (w *world) checkPasses(owner *policy, before, after []string) {
 	for _, name := range after {
 		p := w.podNamed(name)
-		lost := func(m history) bool { return (m.taken || m.wasRetired) && m.group == w.members[p.ordinal].group }
-		if p.up() && !slices.Contains(before, name) && !slices.ContainsFunc(w.members[:], lost) {
+		lost := func(m history) bool {
+			return (m.taken || m.wasRetired || m.lostLately) && m.group == w.members[p.ordinal].group
+		}
+		if p.up() && !slices.Contains(before, name) && !slices.ContainsFunc(w.members[:], lost) && owner.report.Holds == (disruption.Holds{}) {
 			w.violate("%s gets a pass, though its group has lost no pod", name)
 		}
 	}

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"iter"
 	"time"
 
@@ -57,6 +58,7 @@ func (w *world) terminate(p *pod, by taker) {
 	w.noteDown(p)
 	if m := &w.members[p.ordinal]; m.served {
 		m.taken, m.evictedOnly = true, wasUp && (by == byDrain || by == byRollout)
+		m.lostLately, m.left, m.leftUnseen = true, cmp.Or(p.Spec.NodeName, m.left), false
 	}
 }
 

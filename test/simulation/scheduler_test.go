@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/dump"
 
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/facts"
@@ -32,6 +33,7 @@ func (w *world) runScheduler() {
 			w.place(p)
 			w.record(p)
 			w.decide(p)
+			p.stopKnown = true
 		}
 	}
 	w.relabelled = false
@@ -51,7 +53,11 @@ func (w *world) restart() {
 	if w.set != nil {
 		all.StatefulSets = append(all.StatefulSets, *w.set)
 	}
+	if w.check.Pod != nil {
+		all.Pods = append(all.Pods, *w.check.Pod)
+	}
 	for ordinal := range maxReplicas {
+		w.members[ordinal].leftUnseen = w.disks != "local"
 		if w.pods[ordinal] != nil {
 			all.Pods = append(all.Pods, *w.pods[ordinal].Pod)
 		}
@@ -131,6 +137,7 @@ func (w *world) decide(p *policy) {
 	plan := w.deal(p).Plan
 	d := disruption.Decide(disruption.Input{
 		Owner: p.owner(), Budget: p.budget, Members: plan.Everyone(), Sets: plan.StatefulSets, Placement: plan,
+		CheckPods:   w.index.CheckPods(index.Key{Namespace: namespace, Name: p.Name}),
 		AboutToBind: p.aboutToBind, HandingOver: func(types.UID) bool { return false }, Memory: p.memory, Now: w.now(),
 	})
 	if len(d.Withdraw) > 0 {
@@ -145,7 +152,7 @@ func (w *world) decide(p *policy) {
 	w.storeBudget(p, d.Write)
 	w.noteDecision()
 	if !reflect.DeepEqual(d.Report.Rollouts, p.Status.Rollouts) {
-		w.tell("the rollout of %s is at %v", p.Name, d.Report.Rollouts)
+		w.tell("the rollout of %s is at %s", p.Name, dump.OneLine(d.Report.Rollouts))
 		w.editPolicy(p, func(policy *v1alpha1.IsolationPolicy) { policy.Status.Rollouts = d.Report.Rollouts })
 	}
 	for _, deletion := range d.Delete {
@@ -165,7 +172,7 @@ func (w *world) storeBudget(p *policy, next *policyv1.PodDisruptionBudget) bool 
 		next.Generation++
 	}
 	w.tell("the budget of %s wants %v of %v", p.Name, next.Spec.MinAvailable, next.Spec.Selector.MatchExpressions[0].Values)
-	w.checkPasses(disruption.Passes(p.owner(), p.budget), disruption.Passes(p.owner(), next))
+	w.checkPasses(p, disruption.Passes(p.owner(), p.budget), disruption.Passes(p.owner(), next))
 	p.budget = next
 	return true
 }

@@ -46,7 +46,7 @@ func TestOverlappingOperationsAreSafeAndEnd(t *testing.T) {
 	if *seedCount < 100 {
 		return
 	}
-	for _, event := range []string{sawEviction, sawPassUsed, sawFailedDrained, sawRollout, sawDelete} {
+	for _, event := range []string{sawEviction, sawPassUsed, sawFailedDrained, sawRollout, sawDelete, sawApproval, sawWaiver, sawFix} {
 		if seen[event] == 0 {
 			t.Errorf("no history had %s", event)
 		}
@@ -86,7 +86,7 @@ func (w *world) run() {
 // step lets each actor act once, in any order. The scheduler may also come between any two.
 func (w *world) step() {
 	w.clock.SetTime(w.now().Add(tick))
-	actors := []func(){w.runStatefulSet, w.runKubelets, w.runDrains, w.runScheduler}
+	actors := []func(){w.runStatefulSet, w.runKubelets, w.runDrains, w.runCheck, w.runScheduler}
 	w.random.Shuffle(len(actors), func(i, j int) { actors[i], actors[j] = actors[j], actors[i] })
 	for _, act := range actors {
 		act()
@@ -96,12 +96,15 @@ func (w *world) step() {
 	}
 }
 
-// settle is the check of progress: with no hand, all drains end and all members come to run the template.
+// settle is the check of progress: with no hand but approvals, all drains end and all members come to run the template.
 func (w *world) settle(after string) {
 	for end := w.now().Add(patience); w.violation == ""; w.step() {
 		unfinished := w.unfinished()
 		if unfinished == "" {
 			return
+		}
+		if w.random.IntN(6) == 0 {
+			w.approve()
 		}
 		if w.now().Equal(end.Add(-patience / 2)) {
 			w.breakCycle()

@@ -94,7 +94,11 @@ func (w *world) makePod(ordinal int) {
 		w.claims[ordinal] = &corev1.PersistentVolumeClaim{ObjectMeta: w.meta("data-" + name)}
 		w.editClaim(ordinal, func(*corev1.PersistentVolumeClaim) {})
 	}
-	w.pods[ordinal] = p
+	m := &w.members[ordinal]
+	if m.served && m.had != w.template {
+		m.upgradedTo = w.template
+	}
+	w.pods[ordinal], m.had = p, w.template
 	w.editPod(p, func(*corev1.Pod) {})
 }
 

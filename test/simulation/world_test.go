@@ -40,6 +40,9 @@ type setUp struct {
 	minReady time.Duration
 	// joinNeedsAll keeps a new member from turning Ready while one that has served is down.
 	joinNeedsAll bool
+	// With checked, the policy has a check, and a member that has lost its pod takes time to catch up.
+	checked    bool
+	pauseAfter v1alpha1.PausePoint
 }
 
 // world is a cluster with one StatefulSet, and the truth about it.
@@ -59,6 +62,7 @@ type world struct {
 	templates []*template
 	replicas  int
 	policies  map[string]*policy
+	check     check
 	// drains holds the cordoned nodes. One that is false is never drained.
 	drains map[string]bool
 	// relabelled is true from when running pods change policy until the scheduler has seen that.
@@ -82,6 +86,8 @@ type policy struct {
 	memory      disruption.Memory
 	report      disruption.Report
 	aboutToBind sets.Set[string]
+	// stopKnown is true if the scheduler has decided since the policy was held or paused.
+	stopKnown bool
 }
 
 // template is one revision of the StatefulSet.
@@ -103,6 +109,8 @@ const (
 	hatesOldData flaw = "hates old data"
 	// They crash 20 seconds after they turn Ready.
 	diesYoung flaw = "dies young"
+	// They are Ready, and never catch up.
+	poisons flaw = "poisons"
 )
 
 func newWorld(seed uint64, seen map[string]int) *world {
@@ -121,6 +129,10 @@ func newWorld(seed uint64, seen map[string]int) *world {
 	})
 	w.ordered, w.joinNeedsAll = w.random.IntN(5) == 0, w.random.IntN(2) == 0
 	w.minReady = pick(w, []time.Duration{0, 0, 20 * time.Second, 90 * time.Second})
+	w.checked, w.pauseAfter = w.random.IntN(2) == 0, pick(w, []v1alpha1.PausePoint{"", "", v1alpha1.PauseAfterCanary, v1alpha1.PauseAfterGroup})
+	if w.checked {
+		w.makeCheck()
+	}
 	for i, zone := range w.zones {
 		node := testobjects.Node(fmt.Sprintf("%c%d", zone, i))
 		node.Labels[corev1.LabelTopologyZone] = string(zone)
@@ -170,8 +182,11 @@ func (w *world) makePolicy(name string) {
 	p := w.policies[name]
 	p.Stored = &policies.Stored{IsolationPolicy: &v1alpha1.IsolationPolicy{ObjectMeta: w.meta(name), Spec: v1alpha1.IsolationPolicySpec{
 		Disruption: &v1alpha1.Disruption{MaxUnavailable: new(intstr.Parse(w.limit))},
-		Rollout:    &v1alpha1.Rollout{CanarySeconds: new(int32(canaryTime / time.Second))},
+		Rollout:    &v1alpha1.Rollout{CanarySeconds: new(int32(canaryTime / time.Second)), PauseAfter: w.pauseAfter, Last: []v1alpha1.Selector{{"role": "primary"}}},
 	}}}
+	if w.checked {
+		p.Spec.Disruption.Checks = []v1alpha1.Selector{{"app": "check"}}
+	}
 	if w.disks == "local" && w.zones == "aaabbbccc" {
 		// nodeFor has a node for only three members of a group, which a deal cannot know.
 		p.Spec.Assignments = map[string]v1alpha1.Name{}

@@ -61,12 +61,21 @@ groups:
     annotations:
       summary: The budget of {{ $labels.namespace }}/{{ $labels.policy }} is holding up a drain.
       description: The policy's Drainable condition names the cause and the ways out.
+  - alert: BulkheadCheckFailing
+    expr: max by (namespace, policy) (bulkhead_disruption_held{cause="check"}) == 1
+    for: 30m
+    labels: {severity: warning}
+    annotations:
+      summary: A check says that the database of {{ $labels.namespace }}/{{ $labels.policy }} is not whole, so drains and rollouts wait.
+      description: The policy's Drainable condition names the check.
   # The count of outdated members is already 0 while the last ones fail to start.
   - alert: BulkheadRolloutStuck
     expr: >-
       max by (namespace, policy) (bulkhead_policy_condition{condition="RolledOut"}) == 0
       unless max by (namespace, policy) (changes(bulkhead_rollout_outdated_members[15m])) > 0
       unless max by (namespace, policy) (bulkhead_rollout_paused) == 1
+      unless max by (namespace, policy) (bulkhead_rollout_awaiting_approval) == 1
+      unless max by (namespace, policy) (bulkhead_disruption_held{cause="annotation"}) == 1
     for: 15m
     labels: {severity: warning}
     annotations:

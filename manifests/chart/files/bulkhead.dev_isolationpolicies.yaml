@@ -112,6 +112,27 @@ spec:
                   evictions take down members of only one group at a time. Without it there
                   is no budget.
                 properties:
+                  checks:
+                    description: |-
+                      checks say whether the database is whole. Each entry holds the labels of pods
+                      in this namespace whose readiness probe asks it. An entry passes if one of its
+                      pods is Ready, and none that runs is not. The next group waits until all pass.
+                    items:
+                      additionalProperties:
+                        description: LabelValue is a label value, which may be empty.
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        type: string
+                      description: Selector is the labels that a pod must all have.
+                      maxProperties: 32
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-validations:
+                      - message: keys must be valid label keys
+                        rule: self.all(k, !format.qualifiedName().validate(k).hasValue())
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
                   maxUnavailable:
                     anyOf:
                     - type: integer
@@ -398,10 +419,45 @@ spec:
                     maximum: 86400
                     minimum: 0
                     type: integer
+                  last:
+                    description: |-
+                      last holds the labels of members that are updated after all others, entry by
+                      entry, such as a primary. The default is the members of seeds.selector.
+                    items:
+                      additionalProperties:
+                        description: LabelValue is a label value, which may be empty.
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                        type: string
+                      description: Selector is the labels that a pod must all have.
+                      maxProperties: 32
+                      minProperties: 1
+                      type: object
+                      x-kubernetes-validations:
+                      - message: keys must be valid label keys
+                        rule: self.all(k, !format.qualifiedName().validate(k).hasValue())
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  pauseAfter:
+                    description: |-
+                      pauseAfter has the rollout wait for `kubectl bulkhead rollout approve`: once the
+                      Canary has passed, or after each Group. By default, and in an undo, it never waits.
+                    enum:
+                    - Canary
+                    - Group
+                    type: string
                   paused:
-                    description: paused stops the rollout from evicting or deleting
-                      any more pods.
+                    description: |-
+                      paused stops the rollout from evicting or deleting any more pods. While
+                      it is set, a drain evicts no outdated member, which would come back updated.
                     type: boolean
+                  release:
+                    description: |-
+                      release keeps the Ready condition False until each of the policy's StatefulSets
+                      has this value in its annotation bulkhead.dev/release, and is rolled out.
+                    maxLength: 253
+                    type: string
                 type: object
               scaleIn:
                 description: |-
@@ -766,6 +822,45 @@ spec:
                 items:
                   description: RolloutStatus reports on the updating of one StatefulSet.
                   properties:
+                    approval:
+                      description: approval is what `kubectl bulkhead rollout approve`
+                        would allow now.
+                      properties:
+                        after:
+                          description: |-
+                            after is what the rollout has stopped at: its Canary, the end of a Group, or a
+                            failing Check, in spite of which one batch would go.
+                          enum:
+                          - Canary
+                          - Group
+                          - Check
+                          type: string
+                        id:
+                          description: |-
+                            id grants the request once it is the value of the policy's annotation
+                            bulkhead.dev/approve. No other request has it, so an old annotation grants nothing.
+                          maxLength: 63
+                          type: string
+                        next:
+                          description: next is the step that would follow a Group
+                            or a Check.
+                          properties:
+                            group:
+                              description: group is the group's name.
+                              maxLength: 63
+                              type: string
+                            stage:
+                              description: |-
+                                stage is 0 for the members that match no entry of spec.rollout.last, 1 for
+                                those of its first entry, and so on.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                          type: object
+                      required:
+                      - after
+                      - id
+                      type: object
                     batch:
                       description: |-
                         batch lists the pods that are being evicted now. A pod is recorded here
@@ -798,6 +893,10 @@ spec:
                       description: canaryPassed is true once the canary has stayed
                         Ready for canarySeconds.
                       type: boolean
+                    checksWaived:
+                      description: checksWaived is true if the batch was approved
+                        in spite of a failing check.
+                      type: boolean
                     outdated:
                       description: outdated counts the members that run another revision.
                       format: int32
@@ -813,6 +912,27 @@ spec:
                       description: statefulSet is the StatefulSet's name.
                       maxLength: 253
                       type: string
+                    step:
+                      description: step is what the policy's rollout is updating.
+                        At most one set has it.
+                      properties:
+                        group:
+                          description: group is the group's name.
+                          maxLength: 63
+                          type: string
+                        stage:
+                          description: |-
+                            stage is 0 for the members that match no entry of spec.rollout.last, 1 for
+                            those of its first entry, and so on.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      type: object
+                    undoing:
+                      description: |-
+                        undoing is true from when the set goes back to its stable revision until all
+                        of its members have recovered on it.
+                      type: boolean
                     updateRevision:
                       description: updateRevision is the revision that its members
                         should run.

@@ -1,7 +1,7 @@
 {{- if .Values.admissionPolicy.enabled }}
 # Some fields of a policy have the scheduler act with its own rights. Whoever
-# turns one on must hold that right in the namespace. Other edits, a pause, and
-# turning a field off need none. The scheduler holds all three rights, so the
+# turns one on must hold that right in the namespace, and so must whoever lets a
+# rollout go further. Other edits, a pause, and turning a field off need none. The scheduler holds all three rights, so the
 # policies that it makes from a profile's defaultPolicy pass.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -23,14 +23,26 @@ spec:
       scope: "*"
       resources: [isolationpolicies]
   variables:
+  - name: holds
+    expression: object.metadata.?annotations[?'bulkhead.dev/hold'].hasValue()
+  - name: held
+    expression: oldObject != null && oldObject.metadata.?annotations[?'bulkhead.dev/hold'].hasValue()
   - name: setsDisruption
     expression: >-
-      has(object.spec.disruption) &&
-      (oldObject == null || !has(oldObject.spec.disruption) || object.spec.disruption != oldObject.spec.disruption)
+      has(object.spec.disruption) && (oldObject == null || !has(oldObject.spec.disruption) ||
+      object.spec.disruption != oldObject.spec.disruption || variables.holds && !variables.held)
   - name: startsRollout
     expression: >-
       has(object.spec.rollout) && (oldObject == null || !has(oldObject.spec.rollout) ||
       oldObject.spec.rollout.?paused.orValue(false) && !object.spec.rollout.?paused.orValue(false))
+  - name: advancesRollout
+    expression: >-
+      has(object.spec.rollout) && !variables.startsRollout && (variables.held && !variables.holds ||
+      !(object.metadata.?annotations[?'bulkhead.dev/approve'].orValue('') in
+      ['', oldObject.metadata.?annotations[?'bulkhead.dev/approve'].orValue('')]) ||
+      has(oldObject.spec.rollout.pauseAfter) && object.spec.rollout.?pauseAfter.orValue('') != oldObject.spec.rollout.pauseAfter ||
+      object.spec.rollout.?canarySeconds.orValue(60) < oldObject.spec.rollout.?canarySeconds.orValue(60) ||
+      object.spec.rollout.?last.orValue([]) != oldObject.spec.rollout.?last.orValue([]))
   - name: setsScaleIn
     expression: >-
       object.spec.?scaleIn.orValue('') == 'Even' && (oldObject == null || oldObject.spec.?scaleIn.orValue('') != 'Even')
@@ -38,12 +50,13 @@ spec:
   - expression: >-
       !variables.setsDisruption ||
       authorizer.group('policy').resource('poddisruptionbudgets').namespace(request.namespace).check('create').allowed()
-    message: setting or changing spec.disruption needs the right to create poddisruptionbudgets in this namespace
+    message: setting or changing spec.disruption, or holding it, needs the right to create poddisruptionbudgets in this namespace
     reason: Forbidden
   - expression: >-
-      !variables.startsRollout ||
+      !variables.startsRollout && !variables.advancesRollout ||
       authorizer.group('').resource('pods').subresource('eviction').namespace(request.namespace).check('create').allowed()
-    message: setting or resuming spec.rollout needs the right to create pods/eviction in this namespace
+    message: >-
+      setting, resuming, approving, reordering or hastening spec.rollout needs the right to create pods/eviction in this namespace
     reason: Forbidden
   - expression: >-
       !variables.setsScaleIn ||

@@ -1,7 +1,8 @@
 package v1alpha1
 
 import (
-	"k8s.io/apimachinery/pkg/types"
+	"slices"
+
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -15,6 +16,14 @@ type Disruption struct {
 	// +kubebuilder:validation:XIntOrString
 	// +kubebuilder:validation:XValidation:rule="type(self) == int ? self >= 1 && self <= 1000 : self.matches('^(100|[1-9][0-9]?)%$')",message="must be a number from 1 to 1000, or a share from 1% to 100%"
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+
+	// checks say whether the database is whole. Each entry holds the labels of pods
+	// in this namespace whose readiness probe asks it. An entry passes if one of its
+	// pods is Ready, and none that runs is not. The next group waits until all pass.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	Checks []Selector `json:"checks,omitempty"`
 }
 
 // Limit returns how many members may be down in a group of so many. A value
@@ -27,19 +36,9 @@ func (d Disruption) Limit(groupSize int) int {
 	return max(limit, 1)
 }
 
-// Rollout controls the updating of StatefulSets.
-type Rollout struct {
-	// paused stops the rollout from evicting or deleting any more pods.
-	// +optional
-	Paused bool `json:"paused,omitempty"`
-
-	// canarySeconds is how long the first member to be updated must stay Ready,
-	// with no container restart, before any other is replaced.
-	// +optional
-	// +kubebuilder:default=60
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=86400
-	CanarySeconds *int32 `json:"canarySeconds,omitempty"`
+// IsCheck reports whether one of the checks selects a pod that has these labels. d may be nil.
+func (d *Disruption) IsCheck(labels map[string]string) bool {
+	return d != nil && slices.ContainsFunc(d.Checks, func(check Selector) bool { return check.Selects(labels) })
 }
 
 // DisruptionStatus says whose turn it is to be down.
@@ -64,58 +63,4 @@ type DisruptionStatus struct {
 	// +kubebuilder:validation:MaxItems=1000
 	// +kubebuilder:validation:items:MaxLength=253
 	Passes []string `json:"passes,omitempty"`
-}
-
-// RolloutStatus reports on the updating of one StatefulSet.
-type RolloutStatus struct {
-	// statefulSet is the StatefulSet's name.
-	// +required
-	// +kubebuilder:validation:MaxLength=253
-	StatefulSet string `json:"statefulSet"`
-
-	// stableRevision is the last revision on which all of its members were
-	// Ready, or until then one on which most were.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	StableRevision string `json:"stableRevision,omitempty"`
-
-	// updateRevision is the revision that its members should run.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	UpdateRevision string `json:"updateRevision,omitempty"`
-
-	// outdated counts the members that run another revision.
-	// +required
-	// +kubebuilder:validation:Minimum=0
-	Outdated int32 `json:"outdated"`
-
-	// canary is the member that tries the update revision first.
-	// +optional
-	// +kubebuilder:validation:MaxLength=253
-	Canary string `json:"canary,omitempty"`
-
-	// canaryPassed is true once the canary has stayed Ready for canarySeconds.
-	// +optional
-	CanaryPassed bool `json:"canaryPassed,omitempty"`
-
-	// batch lists the pods that are being evicted now. A pod is recorded here
-	// before it is evicted.
-	// +optional
-	// +listType=atomic
-	// +kubebuilder:validation:MaxItems=1000
-	Batch []BatchMember `json:"batch,omitempty"`
-}
-
-// BatchMember is a pod that a rollout is evicting.
-type BatchMember struct {
-	// name is the pod's name.
-	// +required
-	// +kubebuilder:validation:MaxLength=253
-	Name string `json:"name"`
-
-	// uid is the pod's UID, so that its replacement is not evicted too.
-	// +required
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:MaxLength=64
-	UID types.UID `json:"uid"`
 }

@@ -68,6 +68,16 @@ const (
 	AnnotationDeletionCost = "bulkhead.dev/deletion-cost"
 )
 
+// Annotations that users write.
+const (
+	// AnnotationHold, on a policy or a member's pod, stops drains and rollouts. Its value is the reason.
+	AnnotationHold = "bulkhead.dev/hold"
+	// AnnotationApprove, on a policy, is the ID of the Approval that it grants.
+	AnnotationApprove = "bulkhead.dev/approve"
+	// AnnotationRelease, on a StatefulSet, is compared with Rollout.Release.
+	AnnotationRelease = "bulkhead.dev/release"
+)
+
 // BudgetPrefix and a policy's name make the name of its PodDisruptionBudget.
 const BudgetPrefix = "bulkhead-"
 
@@ -77,7 +87,10 @@ const (
 	// the budget's list or lately were, and each value is the budget's
 	// generation at which that last changed.
 	AnnotationReleased = "bulkhead.dev/released"
-	// AnnotationChecksum covers the budget's generation and AnnotationReleased,
+	// AnnotationChecks is a JSON object that says who waits for the policy's checks,
+	// and whose turn a failing one does not stop. It is absent while there is nobody.
+	AnnotationChecks = "bulkhead.dev/checks"
+	// AnnotationChecksum covers the budget's generation and the two annotations above,
 	// so that an edit by someone else shows.
 	AnnotationChecksum = "bulkhead.dev/checksum"
 	// AnnotationWriter names the process that last wrote the budget. A new leader
@@ -142,6 +155,7 @@ const (
 	ReasonWritesFailing     = "WritesFailing"
 	ReasonNotIsolated       = "NotIsolated"
 	ReasonNoMembers         = "NoMembers"
+	ReasonNotReleased       = "NotReleased"
 	ReasonMembersNotReady   = "MembersNotReady"
 	ReasonNotSeeded         = "NotSeeded"
 	ReasonNotResilient      = "NotResilient"
@@ -184,10 +198,17 @@ const (
 	ReasonCooling           = "Cooling"
 	ReasonSeveralGroupsDown = "SeveralGroupsDown"
 	ReasonNodeExceedsBudget = "NodeExceedsBudget"
+	ReasonHeldForRollout    = "HeldForRollout"
+
+	// These three are reasons of both Drainable and RolledOut.
+	ReasonHeld            = "Held"
+	ReasonWaitingForCheck = "WaitingForCheck"
+	ReasonCheckFailing    = "CheckFailing"
 
 	ReasonUpToDate         = "UpToDate"
 	ReasonProgressing      = "Progressing"
 	ReasonPaused           = "Paused"
+	ReasonAwaitingApproval = "AwaitingApproval"
 	ReasonWaitingForMember = "WaitingForMember"
 	ReasonCannotReturn     = "MemberCannotReturn"
 	ReasonNotOnDelete      = "NotOnDelete"

@@ -1,0 +1,97 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// A rollout asks for approval by storing a request in the status, and a user grants
+// it by copying its ID into an annotation. The decision that sees both acts on it
+// and drops the request in one write, so nothing rests on the annotation afterwards.
+
+// granted returns the stored request that the annotation names, or nil. None is
+// granted while the stored status is behind a change of revision.
+func (t *turn) granted() *v1alpha1.Approval {
+	var granted *v1alpha1.Approval
+	for _, status := range t.Owner.Status.Rollouts {
+		changed := func(set *facts.StatefulSet) bool {
+			return set.Name == status.StatefulSet && (!set.Observed() || set.Status.UpdateRevision != status.UpdateRevision)
+		}
+		if slices.ContainsFunc(t.Sets, changed) {
+			return nil
+		}
+		if status.Approval != nil && status.Approval.ID == t.Owner.Annotations[v1alpha1.AnnotationApprove] {
+			granted = status.Approval
+		}
+	}
+	return granted
+}
+
+// waivesChecks reports whether the next batch has been approved in spite of a failing check.
+func (t *turn) waivesChecks() bool {
+	spec, granted := t.Owner.Spec.Rollout, t.granted()
+	return t.checks.fail() && spec != nil && !spec.Paused && !t.annotated.Waits() && granted != nil && granted.After == v1alpha1.StopCheck
+}
+
+// settleRequests drops the requests that are granted or no longer apply. One to
+// waive a check is made again by each decision, so it ends with its cause.
+func (r *rollouts) settleRequests() {
+	granted := r.granted()
+	for _, u := range r.updates {
+		switch request := u.status.Approval; {
+		case request == nil:
+		case request.After != v1alpha1.Stop(r.spec.PauseAfter), r.outdatedMembers() == 0:
+			u.status.Approval = nil
+		case request == granted:
+			if u.status.Approval, r.approved = nil, granted; request.After == v1alpha1.StopGroup {
+				r.enter(u, request.Next)
+			}
+		}
+	}
+}
+
+// ask stores a request, and keeps its ID if it is the stored one.
+func (r *rollouts) ask(u *update, after v1alpha1.Stop, next v1alpha1.RolloutStep) {
+	if stored := u.stored.Approval; stored != nil && stored.After == after && stored.Next == next && !r.revisionChanged() {
+		u.status.Approval = stored
+		return
+	}
+	// The policy has a new version by the time of the next request, even if the same revision comes again.
+	id := facts.ShortHash(fmt.Sprint(r.Owner.UID, r.Owner.ResourceVersion, u.set.Name, after))
+	u.status.Approval = &v1alpha1.Approval{ID: id, After: after, Next: next}
+}
+
+func (r *rollouts) revisionChanged() bool {
+	return slices.ContainsFunc(r.updates, func(u *update) bool { return u.status.UpdateRevision != u.stored.UpdateRevision })
+}
+
+// request returns the first request that is open, or nil.
+func (r *rollouts) request() *v1alpha1.Approval {
+	for _, u := range r.updates {
+		if u.status.Approval != nil {
+			return u.status.Approval
+		}
+	}
+	return nil
+}
+
+// goesByApproval reports whether each further group needs approval. An undo needs none.
+func (r *rollouts) goesByApproval() bool {
+	return r.spec.PauseAfter == v1alpha1.PauseAfterGroup &&
+		slices.ContainsFunc(r.updates, func(u *update) bool { return u.status.Outdated > 0 && !u.status.Undoing })
+}
+
+func (r *rollouts) awaitApproval(request *v1alpha1.Approval) facts.Wait {
+	what := "the canary has passed, and the rest"
+	if request.After == v1alpha1.StopGroup {
+		what = "group " + request.Next.Group + " is next, and"
+	}
+	return facts.Because(facts.WaitApproval, "%s will wait for `%s`", what, r.approveCommand())
+}
+
+func (t *turn) approveCommand() string {
+	return fmt.Sprintf("kubectl bulkhead rollout approve %s -n %s", t.Owner.Name, t.Owner.Namespace)
+}

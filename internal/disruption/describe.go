@@ -1,0 +1,107 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// This file words what both drains and rollouts wait for. A message names moments and
+// not what is left of a wait, so that the status need not be written as time passes.
+
+// checkPatience is how long a check may fail after a restart before it is taken for a fault.
+const checkPatience = 10 * time.Minute
+
+func clock(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
+
+func list(members []*member) string { return facts.List(names(members)) }
+
+// some names the first member, and counts the rest.
+func some(members []*member) string {
+	if len(members) == 1 {
+		return members[0].Name
+	}
+	return fmt.Sprintf("%s and %d more", members[0].Name, len(members)-1)
+}
+
+// doing says what is happening to one of some members that are down: the first with a fault, if any has.
+func (t *turn) doing(down []*member) string {
+	m := down[max(slices.IndexFunc(down, func(m *member) bool { return t.fault(m) != "" }), 0)]
+	switch fault := t.fault(m); {
+	case fault != "":
+		return fmt.Sprintf("%s has been down since %s, and %s", m.Name, clock(m.Pod.Seen.ReadyChanged), fault)
+	case m.Pod == nil:
+		return m.Name + " has no pod yet"
+	case m.Pod.Terminating():
+		return fmt.Sprintf("%s is stopping, and has until %s", m.Name, clock(m.Pod.DeletionTimestamp.Time))
+	case !m.Bound():
+		return fmt.Sprintf("%s has waited for a node since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+	case m.evicted:
+		return fmt.Sprintf("Kubernetes has admitted an eviction of %s, and counts it for up to two minutes", m.Name)
+	case m.State == facts.Up:
+		return m.Name + " has just turned Ready"
+	case m.State == facts.Faltering:
+		return fmt.Sprintf("%s has been unready since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+	}
+	return fmt.Sprintf("%s has been starting since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+}
+
+// fault says what is wrong with a member that is down, or returns "". To start
+// slowly is no fault, and nor is to wait for a node's maintenance to end.
+func (t *turn) fault(m *member) string {
+	if m.Pod == nil || m.Pod.Terminating() || m.State == facts.Up || !t.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter) {
+		return ""
+	}
+	switch obstacle := m.Pod.Obstacle(); {
+	case obstacle != "":
+		return "is in " + obstacle
+	case m.State == facts.Failed:
+		return "has Failed"
+	case !m.Bound() && m.Enrolled && !t.Placement.AwaitsMaintenance(m.Name):
+		return "gets no node"
+	}
+	return ""
+}
+
+func (t *turn) describeSettling(settling []*member) string {
+	last := slices.MaxFunc(settling, func(a, b *member) int { return a.settlesAt.Compare(b.settlesAt) })
+	why := "for minReadySeconds"
+	if t.checks.lag > last.minReady() {
+		why = "so that check " + t.checkNames() + " can give a newer result"
+	}
+	return fmt.Sprintf("%s must stay Ready until %s, %s", some(settling), clock(last.settlesAt), why)
+}
+
+func (t *turn) checkNames() string {
+	var all []string
+	for _, check := range t.Owner.Spec.Disruption.Checks {
+		all = append(all, check.String())
+	}
+	return fmt.Sprintf("%.500s", facts.List(all))
+}
+
+func (t *turn) describeCooling() string {
+	if passes := filter(t.counted, func(m *member) bool { return m.pass }); len(passes) > 0 {
+		return fmt.Sprintf("%s may be evicted, and others must wait until %.0f seconds after that ends", list(passes), CoolingTime.Seconds())
+	}
+	last := slices.MaxFunc(t.counted, func(a, b *member) int { return a.cooledAt.Compare(b.cooledAt) })
+	if last.cooledAt.IsZero() {
+		return fmt.Sprintf("evictions of %s may still be in flight; others can start %.0f seconds after the budget covers them again",
+			list(t.counted), CoolingTime.Seconds())
+	}
+	return fmt.Sprintf("evictions of %s may still be in flight; others can start at %s", list(t.counted), clock(last.cooledAt))
+}
+
+// describeChecks words a failure, which is routine while members that were down catch up.
+func (t *turn) describeChecks() (reason, message string) {
+	expected := filter(t.counted, func(m *member) bool {
+		return m.lapsed && !t.checks.forbid(m.group) && (m.down() || !t.lasted(m.Pod.Seen.ReadyChanged, checkPatience))
+	})
+	if len(expected) > 0 {
+		return v1alpha1.ReasonWaitingForCheck, fmt.Sprintf("waiting for the database to take %s back: %s", some(expected), t.checks.failure.what)
+	}
+	return v1alpha1.ReasonCheckFailing, t.checks.failure.what + ": " + t.checks.failure.cure
+}

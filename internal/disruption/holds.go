@@ -1,0 +1,95 @@
+package disruption
+
+import (
+	"slices"
+
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// Holds says why a budget admits nothing even if nobody is counted.
+type Holds struct{ Annotation, Check, Rollout bool }
+
+func (t *turn) holds() Holds {
+	return Holds{Annotation: t.annotated.Waits(), Check: t.checks.fail(), Rollout: t.rolloutHold.Waits()}
+}
+
+// held is false for a batch that can get no passes, and so needs the budget at rest.
+func (t *turn) held() bool {
+	return t.holds() != Holds{} && (!t.byLabel || !slices.ContainsFunc(t.members, func(m *member) bool { return m.inBatch }))
+}
+
+// readHold finds the annotation on the policy, or on the pod of a member or a guest.
+func (t *turn) readHold() facts.Wait {
+	const format = "%s has the annotation %s, which stops drains and rollouts until it is removed: %.200q"
+	if reason, held := t.Owner.Annotations[v1alpha1.AnnotationHold]; held {
+		return facts.Because(facts.WaitHold, format, "the policy", v1alpha1.AnnotationHold, reason)
+	}
+	for i := range t.Members {
+		if m := &t.Members[i]; m.Enrolled {
+			if reason, held := m.Pod.Annotations[v1alpha1.AnnotationHold]; held {
+				return facts.Because(facts.WaitHold, format, "pod "+m.Name, v1alpha1.AnnotationHold, reason)
+			}
+		}
+	}
+	return facts.Wait{}
+}
+
+// holdOutdated keeps drains from the outdated members that the rollout itself may not
+// replace yet, because a pod that is made again gets the newest revision.
+func (r *rollouts) holdOutdated() {
+	hold, keeps := r.whyOutdatedStay()
+	for _, u := range r.updates {
+		for _, m := range u.members {
+			if hold.Waits() && m.outdated && m.placed() && keeps(m) {
+				m.kept, r.rolloutHold = true, hold
+			}
+		}
+	}
+}
+
+func (r *rollouts) whyOutdatedStay() (hold facts.Wait, keeps func(*member) bool) {
+	const only = "an evicted pod would come back updated, so only nodes whose members are all updated can be drained"
+	all := func(*member) bool { return true }
+	tried := slices.IndexFunc(r.updates, (*update).trying)
+	switch request := r.request(); {
+	case r.spec.Paused:
+		return facts.Because(facts.WaitPaused, "the rollout is paused, and %s: resume the rollout, or undo the change", only), all
+	case tried >= 0:
+		// The canary may not pass until a member that is broken, or that fails the check, has the fix too.
+		return facts.Because(facts.WaitCanary, "the canary, %s, has yet to pass, and %s", r.updates[tried].status.Canary, only),
+			func(m *member) bool { return !m.lost() && (!m.lapsed || m.down() || !r.checks.fail()) }
+	case request != nil && request.After == v1alpha1.StopCanary:
+		return facts.Because(facts.WaitApproval, "the rollout awaits approval, and %s: approve it, or undo the change", only), all
+	case r.goesByApproval() && r.step != nil:
+		return facts.Because(facts.WaitApproval, "the rollout is approved only as far as group %s; elsewhere %s", r.step.Group, only),
+			func(m *member) bool { return r.stepOf(m) != *r.step }
+	}
+	return facts.Wait{}, nil
+}
+
+// whyHeld says which hold keeps a member that wants a pass from getting one.
+func (t *turn) whyHeld(m *member) facts.Wait {
+	switch {
+	case t.annotated.Waits():
+		return t.annotated
+	case t.checks.forbid(m.group) && !m.down() && !m.recovering && !m.waived:
+		return facts.Because(facts.WaitCheck, "%s", t.checks.failure.what)
+	case t.rolloutHold.Waits() && !m.inBatch && (m.kept || !m.outdated) && t.keeps(m):
+		return t.rolloutHold
+	}
+	return facts.Wait{}
+}
+
+// keeps reports whether the rollout's hold covers a member's node. It does not if a
+// member that has left the node may be unable to run until its drain ends.
+func (t *turn) keeps(m *member) bool {
+	began := func(gone *member) bool {
+		if !gone.Served || gone.placed() && !gone.evicted {
+			return false
+		}
+		return gone.lastNode == m.Node || gone.lastNode == "" && gone.group == m.group && t.Placement.AwaitsMaintenance(gone.Name)
+	}
+	return slices.ContainsFunc(t.members, func(other *member) bool { return other.kept && other.Node == m.Node }) &&
+		!slices.ContainsFunc(t.counted, began)
+}
