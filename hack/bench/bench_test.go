@@ -42,9 +42,9 @@ func TestSmokeRun(t *testing.T) {
 		// The stock scheduler only binds, which calibrates the count of writes.
 		`\| stock, default profile \| [1-9].* \| 1\.00 \| [1-9]\d+ \|`,
 		`\| Bulkhead, with disruption and survive \| [1-9]`,
-		// Each group has a seed and one other member, which go one after the other.
-		`\| 6 \| Bulkhead \| 6 \| [1-9]`,
-		`\| 6 \| the StatefulSet controller \| 6 \| [1-9]`,
+		// The canary, the rest of its group, and two whole groups, against one pod at a time.
+		`\| 6 \| 0 \| 4 \| [1-9]\d* \| 6 \| [1-9]`,
+		`\| 6 \| 1 \| 4 \| [1-9]\d* \| 6 \| [1-9]`,
 		`\| writes, the Lease aside \| 0 \| 0 \| met`,
 		`\| recomputations \| 0 \| 0 \| met`,
 		`\| CPU ms a pod against Bulkhead, one set of as many \| at most 3x \| `,

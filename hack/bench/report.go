@@ -115,11 +115,13 @@ func printIdle(out io.Writer, w workload, o options, a activity) {
 
 func printUpgradeHeader(out io.Writer, startUp time.Duration) {
 	fmt.Fprintf(out, "\n### Upgrading a StatefulSet in three groups, with pods that take %s to turn Ready\n\n", startUp)
-	fmt.Fprintf(out, "| Pods | Rolled by | %s | %s |\n|--:|---|--:|--:|\n", waves, upgradeSeconds)
+	fmt.Fprintf(out, "| Pods | canarySeconds | %s | %s | The controller's %[1]s | Its %[2]s | Ratio | Target |\n|--:|--:|--:|--:|--:|--:|--:|---|\n", waves, upgradeSeconds)
 }
 
-func printUpgradeRow(out io.Writer, u upgrade, rs results) {
-	fmt.Fprintf(out, "| %d | %s | %.0f | %.0f |\n", u.replicas, u.roller, rs.median(waves), rs.median(upgradeSeconds))
+func printUpgradeRow(out io.Writer, u upgrade, ours, stock results, atMost float64) {
+	ratio := ours.median(upgradeSeconds) / stock.median(upgradeSeconds)
+	fmt.Fprintf(out, "| %d | %.0f | %.0f | %.0f | %.0f | %.0f | %.3f | at most %g, %s |\n", u.replicas, u.canary.Seconds(),
+		ours.median(waves), ours.median(upgradeSeconds), stock.median(waves), stock.median(upgradeSeconds), ratio, atMost, verdict(ratio <= atMost))
 }
 
 func printNeighbourHeader(out io.Writer, w workload) {

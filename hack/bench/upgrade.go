@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -32,6 +33,22 @@ const (
 	byController roller = "the StatefulSet controller"
 )
 
+// upgradeCase is a row of the table. atMost bounds Bulkhead's time, as a share of the controller's.
+type upgradeCase struct {
+	replicas int
+	// watched is false for canarySeconds: 0.
+	watched bool
+	atMost  float64
+}
+
+func (b *bench) upgradesOf(c upgradeCase) (ours, stock upgrade) {
+	ours = upgrade{replicas: c.replicas, roller: byBulkhead, startUp: b.startUp}
+	if c.watched {
+		ours.canary = b.canary
+	}
+	return ours, upgrade{replicas: c.replicas, roller: byController, startUp: b.startUp}
+}
+
 // upgrade is one StatefulSet that gets a new image.
 type upgrade struct {
 	replicas int
@@ -56,8 +73,11 @@ func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
 		return err
 	}
 	var upgrades []upgrade
-	for _, replicas := range w.upgrades {
-		upgrades = append(upgrades, upgrade{replicas, byBulkhead, b.startUp, b.canary}, upgrade{replicas, byController, b.startUp, b.canary})
+	for _, row := range w.upgrades {
+		ours, stock := b.upgradesOf(row)
+		if upgrades = append(upgrades, ours); !slices.Contains(upgrades, stock) {
+			upgrades = append(upgrades, stock)
+		}
 	}
 	// Every set is at rest before any clock starts.
 	for i, u := range upgrades {
@@ -94,8 +114,9 @@ func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
 		return err
 	}
 	printUpgradeHeader(b.out, b.startUp)
-	for i, u := range upgrades {
-		printUpgradeRow(b.out, u, runs[i])
+	for _, row := range w.upgrades {
+		ours, stock := b.upgradesOf(row)
+		printUpgradeRow(b.out, ours, runs[slices.Index(upgrades, ours)], runs[slices.Index(upgrades, stock)], row.atMost)
 	}
 	return nil
 }

@@ -16,8 +16,8 @@ type workload struct {
 	targets  []target
 	// idle measures what happens after the drain, and not the drain.
 	idle bool
-	// upgrades holds the sizes of StatefulSets to upgrade. The workload then has no entrants.
-	upgrades []int
+	// upgrades holds the StatefulSets to upgrade. The workload then has no entrants.
+	upgrades []upgradeCase
 	// tenant makes the workload a row of the neighbour's table. It then has no entrants.
 	tenant *tenant
 }
@@ -107,7 +107,12 @@ func workloads(shrink int) []workload {
 		},
 		targets: []target{{figure: cpuPerPod, against: peerAlike, atMost: 1.1}},
 	}}
-	upgrade := []workload{{name: "upgrade", upgrades: slices.Compact([]int{scaled(30, 6), scaled(300, 6)})}}
+	upgrade := []workload{{name: "upgrade", upgrades: slices.CompactFunc([]upgradeCase{
+		{replicas: scaled(9, 6), atMost: 1},
+		{replicas: scaled(30, 6), atMost: 0.33},
+		{replicas: scaled(30, 6), watched: true, atMost: 0.75},
+		{replicas: scaled(300, 6), watched: true, atMost: 0.1},
+	}, func(a, b upgradeCase) bool { return a.replicas == b.replicas && a.watched == b.watched })}}
 	return slices.Concat(upgrade, onFew, growthWorkloads(few, scaled), tenantWorkloads(few, scaled), onMany)
 }
 

@@ -77,8 +77,8 @@ func (t *turn) wayOut(down []*member) string {
 	for _, m := range down {
 		// The rest of its node gets no pass, so that drain would never end.
 		stalled := !t.hasGroup || t.checks.forbid(m.group)
-		if stalled && !m.Bound() && m.Enrolled && t.Placement.AwaitsMaintenance(m.Name) {
-			return fmt.Sprintf("; %s cannot run until a drain ends: if that drain is waiting too, uncordon %s", m.Name, cmp.Or(m.lastNode, "its node"))
+		if stalled && (m.draining && m.spared() || m.Pending() && t.Placement.AwaitsMaintenance(m.Name)) {
+			return fmt.Sprintf("; the next pod of %s cannot run until a drain ends: if that drain is waiting too, uncordon %s", m.Name, cmp.Or(m.lastNode, "its node"))
 		}
 	}
 	if slices.ContainsFunc(down, func(m *member) bool { return t.fault(m) != "" }) {

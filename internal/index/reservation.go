@@ -181,7 +181,7 @@ func (x *Index) confirm(r *Reservation) (*podEntry, *policy, error) {
 		wait = x.whyNoPlan(r.Policy)
 	case !x.currentLayout(p).Covers(r.Group, r.Node):
 		wait = fmt.Sprintf("group %q no longer covers node %q", r.Group, r.Node)
-	case p.layout.InMaintenance(r.Node):
+	case p.layout.InMaintenance(r.Node) && p.layout.HeedsMaintenance(&r.Member):
 		wait = fmt.Sprintf("node %q has gone into maintenance", r.Node)
 	default:
 		return e, p, nil

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -129,5 +130,83 @@ func TestASetsGenerationCanComeAgainAfterARestore(t *testing.T) {
 		if got := len(f.Deal(f.key).Plan.Members); got != int(replicas) {
 			t.Errorf("there are %d members, want %d", got, replicas)
 		}
+	}
+}
+
+// stateful has db-1 of StatefulSet db run under a policy, and returns the set and the pod.
+func (f *fixture) stateful(policy string, claims ...string) (*appsv1.StatefulSet, *corev1.Pod) {
+	set := &appsv1.StatefulSet{ObjectMeta: f.Meta("db"), Spec: appsv1.StatefulSetSpec{Replicas: new(int32(2))}}
+	set.Spec.Template.Labels = map[string]string{v1alpha1.LabelPolicy: f.key.Name}
+	f.putSet(set)
+	return set, f.Edited(f.Builder.Pod("db-1", claims...), func(pod *corev1.Pod) {
+		pod.Labels[v1alpha1.LabelPolicy], pod.Labels[appsv1.StatefulSetPodNameLabel] = policy, pod.Name
+	})
+}
+
+func (f *fixture) wantStateOfDB1(want facts.State) {
+	f.T.Helper()
+	everyone := f.Deal(f.key).Plan.Everyone()
+	if at := slices.IndexFunc(everyone, func(m facts.Member) bool { return m.Name == "db-1" }); at < 0 || everyone[at].State != want {
+		f.T.Fatalf("db-1 is not %s in %+v", want, everyone)
+	}
+}
+
+func TestAMemberThatWasScaledAwayStaysRetiredWhenItsSetIsOrphaned(t *testing.T) {
+	f := newFixture(t)
+	set, pod := f.stateful(f.key.Name)
+	pod = f.setReady(f.Bound(pod, "n1", "a"), corev1.ConditionTrue)
+	f.wantStateOfDB1(facts.Up)
+	set = set.DeepCopy()
+	set.Spec.Replicas = new(int32(1))
+	f.putSet(set)
+	f.putPod(f.Edited(pod, func(pod *corev1.Pod) { pod.DeletionTimestamp = &metav1.Time{} }), ifNewer)
+	f.wantStateOfDB1(facts.Retired)
+	f.dropSet(set)
+	f.wantStateOfDB1(facts.Retired)
+}
+
+func TestAClaimAloneSaysThatAPodUnderAnotherPolicyHasServed(t *testing.T) {
+	f := newFixture(t)
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: f.Meta("data-db-1")}
+	claim.Annotations = map[string]string{
+		v1alpha1.AnnotationMember: "db-1", v1alpha1.AnnotationPolicy: "other", v1alpha1.AnnotationGroup: "a", v1alpha1.AnnotationWasReady: "true",
+	}
+	f.putClaim(claim, ifNewer)
+	_, pod := f.stateful("other", claim.Name)
+	f.putPod(pod, ifNewer)
+	f.wantStateOfDB1(facts.Gone)
+}
+
+func TestAMemberStaysDownIfItsSetIsOrphanedOnTheWayToAnotherPolicy(t *testing.T) {
+	f := newFixture(t)
+	set, pod := f.stateful(f.key.Name)
+	pod = f.setReady(f.Bound(pod, "n1", "a"), corev1.ConditionTrue)
+	f.wantStateOfDB1(facts.Up)
+	f.dropPod(pod)
+	_, pod = f.stateful("other")
+	f.putPod(pod, ifNewer)
+	f.dropSet(set)
+	f.wantStateOfDB1(facts.Gone)
+}
+
+func TestOnlyThePodsOfACheckAreAnnouncedAndListed(t *testing.T) {
+	f := newFixture(t)
+	f.putPolicy(f.Policy(`{"disruption": {"checks": [{"app": "check"}]}}`, `{}`), ifNewer)
+	var got Change
+	f.OnChange(func(_ Key, change Change) { got |= change })
+	pod := f.Builder.Pod("check")
+	for _, step := range []struct {
+		app    string
+		change Change
+		listed int
+	}{{"other", 0, 0}, {"check", ChecksChanged, 1}, {"other", ChecksChanged, 0}, {"check", ChecksChanged, 1}} {
+		pod, got = f.Edited(pod, func(pod *corev1.Pod) { pod.Labels = map[string]string{"app": step.app} }), 0
+		if f.putPod(pod, ifNewer); got != step.change || len(f.CheckPods(f.key)) != step.listed {
+			t.Errorf("got the changes %b and %d pods, want %+v", got, len(f.CheckPods(f.key)), step)
+		}
+	}
+	got = 0
+	if f.dropPod(pod); got != ChecksChanged {
+		t.Errorf("its deletion gave the changes %b", got)
 	}
 }

@@ -216,6 +216,12 @@ func (l *Layout) usableBy(shape *facts.Shape) bitset.Set {
 	})
 }
 
+// HeedsMaintenance is false for a guest that a check selects. No drain ends without
+// it, so its own tolerations decide whether it may take a node in maintenance.
+func (l *Layout) HeedsMaintenance(m *facts.Member) bool {
+	return !m.Guest || m.Pod == nil || !l.Policy.Spec.Disruption.IsCheck(m.Pod.Labels)
+}
+
 // Isolating reports whether groups are kept apart.
 func (l *Layout) Isolating() bool { return l.Policy.Spec.Isolation.Mode != v1alpha1.IsolationNone }
 

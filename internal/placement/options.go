@@ -44,8 +44,7 @@ type choice struct {
 // Options returns the member's options, or why no node can take it. A nil
 // room skips the checks that need it. room is not called after Options returns.
 func (p *Plan) Options(m *Member, room capacity.Room) (options *Options, wait string) {
-	if m.Guest && m.Pod != nil && p.Policy.Spec.Disruption.IsCheck(m.Pod.Labels) {
-		// No drain ends without it, so its own tolerations decide.
+	if !p.HeedsMaintenance(&m.Member) {
 		return p.options(m, room, nil)
 	}
 	return p.options(m, room, p.maintenanceBarriers())

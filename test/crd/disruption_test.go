@@ -2,6 +2,7 @@ package crd_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -38,11 +39,27 @@ func testDisruptionFields(t *testing.T, env *cluster.Env) {
 		t.Errorf("canarySeconds of 0 became %d", got)
 	}
 
+	eight := strings.Repeat("{app: x},", 8)
+	env.Must(apply(t, env, "db", "disruption: {checks: ["+eight+"]}, rollout: {pauseAfter: Group, release: '1.4', last: ["+eight+"]}"))
+	for spec, field := range map[string]string{
+		"disruption: {checks: [{}]}":                                           "spec.disruption.checks[0]",
+		"disruption: {checks: [{'a b': x}]}":                                   "spec.disruption.checks[0]",
+		"disruption: {checks: [{app: 'x,y'}]}":                                 "spec.disruption.checks[0].app",
+		"disruption: {checks: [" + eight + "{a: b}]}":                          "spec.disruption.checks",
+		"disruption: {}, rollout: {last: [{}]}":                                "spec.rollout.last[0]",
+		"disruption: {}, rollout: {last: [" + eight + "{a: b}]}":               "spec.rollout.last",
+		"disruption: {}, rollout: {pauseAfter: Check}":                         "spec.rollout.pauseAfter",
+		"disruption: {}, rollout: {release: " + strings.Repeat("x", 254) + "}": "spec.rollout.release",
+	} {
+		wantRefusal(t, apply(t, env, "db", spec), field)
+	}
+
 	want := v1alpha1.IsolationPolicyStatus{
 		Disruption: &v1alpha1.DisruptionStatus{Group: "a", Down: []string{"db-0"}, Passes: []string{"db-3"}},
 		Rollouts: []v1alpha1.RolloutStatus{{
 			StatefulSet: "db", StableRevision: "db-1", UpdateRevision: "db-2", Outdated: 5, Canary: "db-0", CanaryPassed: true,
-			Batch: []v1alpha1.BatchMember{{Name: "db-3", UID: "u"}},
+			Batch: []v1alpha1.BatchMember{{Name: "db-3", UID: "u"}}, Undoing: true, ChecksWaived: true, Step: &v1alpha1.RolloutStep{},
+			Approval: &v1alpha1.Approval{ID: "id", After: v1alpha1.StopGroup, Next: v1alpha1.RolloutStep{Group: "b", Stage: 1}},
 		}},
 	}
 	for i := range 16 {

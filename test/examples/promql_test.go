@@ -126,6 +126,16 @@ func TestAlertsAndTheDashboardUnderPrometheus(t *testing.T) {
 		t.Errorf("a rollout that moves sets off %v", alerts)
 	}
 
+	// A rollout that a user holds is not stuck.
+	hold := func(annotations map[string]string, checks ...v1alpha1.Selector) {
+		s.Must(cluster.Edit(t.Context(), shared.Policies(s.Namespace), "db", func(policy *v1alpha1.IsolationPolicy) {
+			policy.Annotations, policy.Spec.Disruption.Checks = annotations, checks
+		}))
+	}
+	hold(map[string]string{v1alpha1.AnnotationHold: "backup"}, v1alpha1.Selector{"app": "check"})
+	s.waitFiring("db BulkheadCheckFailing", "db BulkheadDrainsBlocked", "db BulkheadPolicyNotReady", "db BulkheadTwoGroupsDegraded")
+	hold(nil)
+
 	onNodeA := func(spec *corev1.PodSpec) { spec.NodeName = nodes["a"][0] }
 	elsewhere := []v1alpha1.Group{{Name: "x", Zones: []v1alpha1.Name{"nowhere"}}}
 	s.CreatePolicy("stray", v1alpha1.IsolationPolicySpec{Groups: elsewhere})

@@ -58,7 +58,11 @@ func TestAPolicyLendsNoRightThatItsAuthorLacks(t *testing.T) {
 		all     = "disruption: {}, rollout: {}, scaleIn: Even"
 		rolling = "disruption: {}, rollout: {}"
 		paused  = "disruption: {}, rollout: {paused: true}"
+
+		// What follows a bar is the annotations.
+		hold, approval = "|bulkhead.dev/hold: backup", "|bulkhead.dev/approve: abc"
 	)
+	rollout := func(fields string) string { return "disruption: {}, rollout: {" + fields + "}" }
 	// A case with no from creates the policy.
 	for i, tc := range []struct{ name, user, from, to, missing string }{
 		{"a plain policy", "tenant", "", "joining: OneAtATime, scaleIn: Any", ""},
@@ -79,16 +83,33 @@ func TestAPolicyLendsNoRightThatItsAuthorLacks(t *testing.T) {
 		{"a pause", "tenant", rolling, paused, ""},
 		{"a resume", "tenant", paused, rolling, noEvictions},
 		{"a resume, with the right", "evicter", paused, "disruption: {}, rollout: {paused: false}", ""},
+		{"a check", "tenant", "disruption: {}", "disruption: {checks: [{app: x}]}", noBudgets},
+		{"a release", "tenant", rolling, rollout("release: v2"), ""},
+		{"adding pauseAfter", "tenant", rolling, rollout("pauseAfter: Group"), ""},
+		{"removing pauseAfter", "tenant", rollout("pauseAfter: Group"), rolling, noEvictions},
+		{"a longer canary", "tenant", rolling, rollout("canarySeconds: 61"), ""},
+		{"a shorter canary", "tenant", rolling, rollout("canarySeconds: 59"), noEvictions},
+		{"another order", "tenant", rolling, rollout("last: [{role: primary}]"), noEvictions},
+		{"another order, with the right", "evicter", rolling, rollout("last: [{role: primary}]"), ""},
+		{"a hold", "tenant", rolling, rolling + hold, noBudgets},
+		{"a hold, with the right", "budgeter", rolling, rolling + hold, ""},
+		{"lifting a hold on a rollout", "budgeter", rolling + hold, rolling, noEvictions},
+		{"lifting any other hold", "tenant", "disruption: {}" + hold, "disruption: {}", ""},
+		{"an approval", "tenant", rolling, rolling + approval, noEvictions},
+		{"an approval, with the right", "evicter", rolling, rolling + approval, ""},
+		{"an edit beside an old approval", "tenant", rolling + approval, paused + approval, ""},
+		{"removing an old approval", "tenant", rolling + approval, rolling, ""},
 		{"turning everything off", "tenant", all, "", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			as := func(user string) dynamic.ResourceInterface {
 				return dynamic.NewForConfigOrDie(installed.ConfigFor(user)).Resource(v1alpha1.Resource()).Namespace(env.Namespace)
 			}
-			policy := func(spec string) *unstructured.Unstructured {
-				const format = "{apiVersion: bulkhead.dev/v1alpha1, kind: IsolationPolicy, metadata: {name: p%d}, spec: {%s}}"
+			policy := func(text string) *unstructured.Unstructured {
+				const format = "{apiVersion: bulkhead.dev/v1alpha1, kind: IsolationPolicy, metadata: {name: p%d, annotations: {%s}}, spec: {%s}}"
+				spec, annotations, _ := strings.Cut(text, "|")
 				object := &unstructured.Unstructured{}
-				must(t, yaml.Unmarshal(fmt.Appendf(nil, format, i, spec), object))
+				must(t, yaml.Unmarshal(fmt.Appendf(nil, format, i, annotations, spec), object))
 				return object
 			}
 			var err error
@@ -99,7 +120,10 @@ func TestAPolicyLendsNoRightThatItsAuthorLacks(t *testing.T) {
 				stored, err = as("owner").Create(t.Context(), policy(tc.from), metav1.CreateOptions{})
 				must(t, err)
 				var patch []byte
-				patch, err = json.Marshal([]map[string]any{{"op": "replace", "path": "/spec", "value": policy(tc.to).Object["spec"]}})
+				patch, err = json.Marshal([]map[string]any{
+					{"op": "replace", "path": "/spec", "value": policy(tc.to).Object["spec"]},
+					{"op": "add", "path": "/metadata/annotations", "value": policy(tc.to).GetAnnotations()},
+				})
 				must(t, err)
 				_, err = as(tc.user).Patch(t.Context(), stored.GetName(), types.JSONPatchType, patch, metav1.PatchOptions{})
 			}

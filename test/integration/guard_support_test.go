@@ -115,12 +115,12 @@ func (e *env) raceEvictions() map[int]int {
 	return answers
 }
 
-// wantEvictable checks by dry runs which Ready pods may be evicted now, and that
+// wantEvictable checks by dry runs which Ready members may be evicted now, and that
 // the only refusal is 429.
 func (e *env) wantEvictable(want ...string) {
 	e.t.Helper()
 	var got []string
-	for _, name := range e.Pods().Where(isUp).Names() {
+	for _, name := range e.Pods().Where(isUp).Where(isMember).Names() {
 		switch code := e.evict(name, metav1.DryRunAll); code {
 		case http.StatusCreated:
 			got = append(got, name)

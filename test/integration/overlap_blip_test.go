@@ -29,7 +29,7 @@ func TestOverlapABlipIsNoFailure(t *testing.T) {
 		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonPaused)
 		e.SetReady(true, last)
 		e.Cluster.Kubelet.ManualReadiness(e.Namespace, false)
-		e.waitAtRest(9)
+		e.waitUndrainable(v1alpha1.ReasonHeldForRollout)
 		return e, original
 	}
 	resume := func(e *env) { e.EditPolicy(db, func(s *spec) { s.Rollout.Paused = false }) }
@@ -38,10 +38,10 @@ func TestOverlapABlipIsNoFailure(t *testing.T) {
 		e, _ := fiveOfNine(t)
 		e.setImage(cluster.BadImage)
 		resume(e)
-		e.WaitPod("db-0", func(pod *corev1.Pod) error { return same("the canary's image", imageOf(pod), cluster.BadImage) })
+		e.WaitPod("db-8", func(pod *corev1.Pod) error { return same("the canary's image", imageOf(pod), cluster.BadImage) })
 		others := e.Pods().Where(isUp)
-		e.blip([]string{"db-0"}, "db-1")
-		e.waitDown("db-0")
+		e.blip([]string{"db-8"}, "db-7")
+		e.waitDown("db-8")
 		e.wantUntouched(others)
 	})
 
@@ -62,10 +62,10 @@ func TestOverlapABlipIsNoFailure(t *testing.T) {
 		e := start(t, rollingOne(600), 6)
 		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionTrue)
 		e.setImage(nextImage)
-		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "the canary, db-0, must stay Ready for 600 seconds")
+		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "the canary, db-5, must stay Ready for 600 seconds")
 		all := e.Pods()
 		e.blip(nil, "db-1", "db-4")
-		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "5 of 6", "the canary, db-0")
+		e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "5 of 6", "the canary, db-5")
 		e.wantUntouched(all)
 	})
 

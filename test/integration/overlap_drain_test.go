@@ -135,7 +135,7 @@ func TestOverlapAPassIsWithdrawnWhileAnEvictionHangs(t *testing.T) {
 	e := parallel(t)
 	e.guard(rolling(nil), onDelete(members(9)))
 	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionTrue)
-	hanging := e.inject(shared.proxy, cluster.Rule{Resource: "pods/eviction", Name: "db-6", Action: cluster.Hold})
+	hanging := e.inject(shared.proxy, cluster.Rule{Resource: "pods/eviction", Name: "db-2", Action: cluster.Hold})
 	e.rollSome(2, nextImage)
 	e.waitHits(hanging, 1)
 	e.SetReady(false, "db-1")

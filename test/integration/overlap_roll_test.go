@@ -77,6 +77,7 @@ func TestOverlapANewMemberIsNoCanary(t *testing.T) {
 	// The image works only where there is no old data.
 	e.WaitPod("db-12", func(pod *corev1.Pod) error { return same("bound", cluster.IsBound(pod), true) })
 	e.SetReady(true, "db-12")
-	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "11 of 13", "fix it or undo it")
+	e.waitRollout("11 of 13", "db-11 has been starting")
+	e.wantReplaced("db-11")
 	e.wantOneGroupAtATime(12, 1)
 }

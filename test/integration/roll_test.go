@@ -66,8 +66,8 @@ func (e *env) waitWave(n int) (wave cluster.Pods) {
 	return wave
 }
 
-// wantNoSeedEvicted checks that every group always had a seed that was up, once all three had.
-func (e *env) wantNoSeedEvicted() {
+// wantSeedsElsewhere checks that two groups always had a seed that was up, once all three had.
+func (e *env) wantSeedsElsewhere() {
 	e.t.Helper()
 	seeded := false
 	e.replay(func(pods cluster.Pods) error {
@@ -75,12 +75,12 @@ func (e *env) wantNoSeedEvicted() {
 		if seeded = seeded || groups == 3; !seeded {
 			return nil
 		}
-		return same("groups with a seed that is up", groups, 3)
+		return same("groups with a seed that is up", min(groups, 2), 2)
 	})
 	e.Must(same("every group had a seed", seeded, true))
 }
 
-func TestThirtyPodsRollInSevenWaves(t *testing.T) {
+func TestThirtyPodsRollInFourWaves(t *testing.T) {
 	e := parallel(t)
 	e.guard(rolling(afterReady()), onDelete(members(30)))
 	seeds := e.waitSeedsByGroup(counts{"a": 1, "b": 1, "c": 1})
@@ -95,12 +95,13 @@ func TestThirtyPodsRollInSevenWaves(t *testing.T) {
 		e.waitGauge("bulkhead_rollout_outdated_members", float64(left))
 		e.SetReady(true, wave.Names()...)
 	}
-	e.Must(same("the sizes of the waves", sizes, []int{1, 8, 1, 9, 1, 9, 1}))
+	e.Must(same("the sizes of the waves", sizes, []int{1, 9, 10, 10}))
 	e.waitRolledOut(30, nextImage)
 	e.waitGauge("bulkhead_rollout_evictions_total", 30)
-	e.wantOneGroupAtATime(30, 9)
-	e.wantNoSeedEvicted()
-	e.waitEvent(seeds.Names()[0], "SeedHandedOver", "rollout")
+	e.wantOneGroupAtATime(30, 10)
+	e.wantSeedsElsewhere()
+	e.waitEvent(seeds.Where(func(pod *corev1.Pod) bool { return groupOf(pod) == "c" }).Names()[0], "SeedHandedOver", "rollout")
+	e.waitSeedsByGroup(counts{"a": 1, "b": 1, "c": 1})
 	e.waitEvent("db-29", "RolloutEvicted", "outdated")
 }
 
@@ -116,18 +117,17 @@ func TestARolloutPausesResumesAndGivesWayToADrain(t *testing.T) {
 	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonPaused, "29 of 30")
 	e.waitGauge("bulkhead_rollout_paused", 1)
 	e.SetReady(true, canary.Names()...)
-	e.waitAtRest(30)
-	e.WaitCondition(db, v1alpha1.ConditionDrainable, metav1.ConditionTrue)
+	e.waitUndrainable(v1alpha1.ReasonHeldForRollout, "paused")
 	e.Must(same("the batch", e.Policy(db).Status.Rollouts[0].Batch, nil))
 	e.waitGauge("bulkhead_rollout_evictions_total", 1)
 
 	e.EditPolicy(db, func(s *spec) { s.Rollout.Paused = false })
-	e.Must(same("the second wave", len(e.waitWave(30)), 8))
-	wait := e.startDrains(zones["c"]...)
+	e.Must(same("the second wave", len(e.waitWave(30)), 9))
+	wait := e.startDrains(zones["a"]...)
 	e.Cluster.Kubelet.ManualReadiness(e.Namespace, false)
 	wait()
 	if outdated := e.Pods().Where(notOn(nextImage)); outdated.CountBy(v1alpha1.LabelGroup)["b"] == 0 {
-		t.Errorf("the drain of group c had to wait for the rollout of group b:%s", outdated)
+		t.Errorf("the drain of group a had to wait for the rollout of group b:%s", outdated)
 	}
 	e.waitRolledOut(30, nextImage)
 	e.wantOneGroupAtATime(30, 10)
@@ -144,17 +144,17 @@ func TestABadImageCostsOneEvictionAndAnUndoNeedsNoManualStep(t *testing.T) {
 			before := e.Pods()
 
 			e.setImage(cluster.BadImage)
-			e.waitReplaced(before, "db-0")
-			e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonWaitingForMember, "db-0")
+			e.waitReplaced(before, "db-5")
+			e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonWaitingForMember, "db-5")
 			e.DeletePods("db-4")
-			e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "db-0 and 1 more")
+			e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, "db-4 and 1 more")
 
 			e.setImage(imageOf(before["db-0"]))
 			e.waitRolledOut(6, imageOf(before["db-0"]))
 			e.waitGauge("bulkhead_rollout_evictions_total", 1)
-			e.waitEvent("db-0", "RolloutDeleted", "given up")
+			e.waitEvent("db-4", "RolloutDeleted", "given up")
 			untouched := e.Pods().Where(func(pod *corev1.Pod) bool { return pod.UID == before[pod.Name].UID })
-			e.Must(same("the pods that were never replaced", untouched.Names(), []string{"db-1", "db-2", "db-3", "db-5"}))
+			e.Must(same("the pods that were never replaced", untouched.Names(), []string{"db-0", "db-1", "db-2", "db-3"}))
 		})
 	}
 }
@@ -176,7 +176,7 @@ func TestARolloutSaysWhatKeepsItFromEvicting(t *testing.T) {
 	e.Must(same("evictions sent", refusal.Hits(), 0))
 
 	e.deleteBudget("mine")
-	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonEvictionFailed, `evicting pod "db-0"`)
+	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionFalse, v1alpha1.ReasonEvictionFailed, `evicting pod "db-2"`)
 	refusal.Release()
 	e.waitRolledOut(3, nextImage)
 }

@@ -145,6 +145,7 @@ func (w *world) remakePolicy() {
 	for i := range w.members {
 		// This world forgets more than the scheduler does, and only the budget remembers who owes a check.
 		w.members[i].owesCheck = w.members[i].owesCheck && p.budget != nil
+		w.members[i].excused = w.members[i].excused && p.budget != nil
 	}
 }
 
@@ -175,7 +176,7 @@ func (w *world) stopFaults() {
 		// Pods follow a template to another policy only as they are replaced or relabelled.
 		if p.Labels[v1alpha1.LabelPolicy] != w.template.policy {
 			w.editPod(p, func(pod *corev1.Pod) { pod.Labels[v1alpha1.LabelPolicy] = w.template.policy })
-			w.relabelled = true
+			w.relabelled, w.members[p.ordinal].excused, w.members[p.ordinal].owesCheck = true, false, false
 		}
 	}
 }
@@ -199,7 +200,7 @@ func (w *world) breakCycle() {
 		}
 	}
 	sharedNodes := len(w.nodes) < maxReplicas || w.disks != "local"
-	if len(groups) > 1 && byFault && sharedNodes || w.fixNeedsItsNode() {
+	if len(groups) > 1 && byFault && sharedNodes || w.fixNeedsANode() {
 		w.tell("the drains are given up")
 		w.seen["drains that were given up"]++
 		for _, node := range slices.Sorted(maps.Keys(w.drains)) {
@@ -209,18 +210,18 @@ func (w *world) breakCycle() {
 	}
 }
 
-// fixNeedsItsNode reports whether a member on a cordoned node fails the check, and the
-// budget rightly gives it no pass: it is not known to be the cause, or not the only group that is.
-// No batch can be approved for it either, because it could not come back.
-func (w *world) fixNeedsItsNode() bool {
-	groups, cordoned, unexplained := sets.New[string](), false, false
+// fixNeedsANode reports whether a member fails the check, and the budget rightly gives it
+// no pass: it is not known to be the cause, or not the only group that is. Its fix then
+// needs approved batches, and those take no member that could not come back to its node.
+func (w *world) fixNeedsANode() bool {
+	groups, spared, unexplained := sets.New[string](), false, false
 	for ordinal, m := range w.members[:w.replicas] {
 		if w.behind(ordinal) || m.mayLack {
 			groups.Insert(m.group)
 		}
-		if w.behind(ordinal) {
-			cordoned, unexplained = cordoned || w.cordoned(w.pods[ordinal].Spec.NodeName), unexplained || !m.owesCheck
-		}
+		p := w.pods[ordinal]
+		spared = spared || p != nil && p.template != w.template && w.cordoned(p.Spec.NodeName)
+		unexplained = unexplained || w.behind(ordinal) && !m.owesCheck || m.down && !m.excused
 	}
-	return w.checked && cordoned && (unexplained || len(groups) > 1)
+	return w.checked && spared && (unexplained || len(groups) > 1)
 }

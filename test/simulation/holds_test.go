@@ -115,13 +115,20 @@ func (w *world) noteHolds() {
 	for i := range w.members {
 		m, p := &w.members[i], w.pods[i]
 		m.owesCheck = m.owesCheck || m.taken && w.check.Pod != nil
-		m.mayLack = m.mayLack || m.down || m.lostLately
+		suspect := !passes && p != nil && w.isCanary(p)
+		m.mayLack = m.mayLack || m.down || m.lostLately || suspect
 		m.lostLately = m.lostLately || m.down && p != nil && w.now().Sub(p.changed) >= facts.FailAfter
 		if settled := p != nil && p.up() && w.now().Sub(p.changed) > max(w.minReady, failureThreshold*tick+tick); settled && passes {
 			m.owesCheck, m.mayLack, m.lostLately = false, false, false
 		}
-		if m.taken && p != nil && p.DeletionTimestamp != nil && p.template != w.template && w.target == w.template {
+		if m.taken && p != nil && p.DeletionTimestamp != nil && p.template != w.template && w.target == w.template && w.set != nil && p.Labels[v1alpha1.LabelPolicy] == w.template.policy {
 			m.seenUpgradedTo = w.template
 		}
 	}
+}
+
+func (w *world) isCanary(p *pod) bool {
+	return slices.ContainsFunc(w.policies[p.Labels[v1alpha1.LabelPolicy]].Status.Rollouts, func(s v1alpha1.RolloutStatus) bool {
+		return s.Canary == p.Name && !s.CanaryPassed && s.UpdateRevision == p.template.revision
+	})
 }

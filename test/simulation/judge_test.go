@@ -71,6 +71,8 @@ type history struct {
 	// its pod, and mayLack if it has seen it down at all, with no newer result of the check since.
 	caughtUpAt         time.Time
 	owesCheck, mayLack bool
+	// excused is true if the check passed when it went down.
+	excused bool
 	// left is the node of the last pod that it lost. leftUnseen is true if the scheduler may not know that.
 	left       string
 	leftUnseen bool
@@ -96,7 +98,7 @@ func (w *world) noteUp(p *pod) {
 
 func (w *world) noteDown(p *pod) {
 	if m := &w.members[p.ordinal]; m.served && !m.down {
-		m.down, m.known = true, false
+		m.down, m.known, m.excused = true, false, !w.checked || facts.IsReady(w.check.Pod)
 	}
 }
 

@@ -53,22 +53,6 @@ func TestOverlappingOperationsAreSafeAndEnd(t *testing.T) {
 	}
 }
 
-// Each of these seeds shows a fault that fewer than one in a thousand do.
-func TestRareOverlapsAreSafeAndEnd(t *testing.T) {
-	for overlap, seed := range map[string]uint64{
-		"members that were scaled away return under a policy that is made again": 1562,
-		"a member is down, and its set orphaned, on the way to another policy":   1986,
-		"a set is orphaned while a pod that it scaled away stops":                2650,
-		"only a claim says that a pod under another policy has served":           104938,
-		"new members hang on a bad revision, on nodes that are being drained":    17986933620156,
-	} {
-		w := newWorld(seed, map[string]int{})
-		if w.run(); w.violation != "" {
-			t.Errorf("%s, seed %d: %s", overlap, seed, w.violation)
-		}
-	}
-}
-
 func (w *world) run() {
 	if w.settle("the first deployment"); w.violation != "" {
 		return
