@@ -30,10 +30,33 @@ func (t *turn) granted() *v1alpha1.Approval {
 	return granted
 }
 
-// waivesChecks reports whether the next batch has been approved in spite of a failing check.
-func (t *turn) waivesChecks() bool {
+// onlyChecksRemain reports whether a batch could start now, but for a failing check.
+// Only then can that be waived, so that an approval is used at once or not at all.
+func (t *turn) onlyChecksRemain() bool {
+	return t.checks.fail() && t.inForce() && !slices.ContainsFunc(t.counted, func(m *member) bool {
+		return !m.recovering || m.settling() || m.released || m.joining
+	})
+}
+
+// waiveChecks takes the counted members as recovered, if the next batch has been approved in spite of a check.
+func (t *turn) waiveChecks() {
 	spec, granted := t.Owner.Spec.Rollout, t.granted()
-	return t.checks.fail() && spec != nil && !spec.Paused && !t.annotated.Waits() && granted != nil && granted.After == v1alpha1.StopCheck
+	if spec == nil || spec.Paused || t.annotated.Waits() || granted == nil || granted.After != v1alpha1.StopCheck || !t.onlyChecksRemain() {
+		return
+	}
+	for _, m := range t.counted {
+		m.recover()
+	}
+	t.counted, t.checks.waived = nil, true
+}
+
+// pauseAfterCanaries asks for approval of each canary that this decision has passed.
+func (r *rollouts) pauseAfterCanaries() {
+	for _, u := range r.updates {
+		if r.spec.PauseAfter == v1alpha1.PauseAfterCanary && u.watched && u.status.CanaryPassed {
+			r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})
+		}
+	}
 }
 
 // settleRequests drops the requests that are granted or no longer apply. One to
@@ -78,9 +101,12 @@ func (r *rollouts) request() *v1alpha1.Approval {
 	return nil
 }
 
-// goesByApproval reports whether each further group needs approval. An undo needs none.
-func (r *rollouts) goesByApproval() bool {
-	return r.spec.PauseAfter == v1alpha1.PauseAfterGroup &&
+// unapproved reports whether a member's step has yet to be approved.
+func (r *rollouts) unapproved(m *member) bool { return r.confined() && r.stepOf(m) != *r.step }
+
+// confined reports whether any step but the present one needs approval. An undo needs none.
+func (r *rollouts) confined() bool {
+	return r.spec.PauseAfter == v1alpha1.PauseAfterGroup && r.step != nil &&
 		slices.ContainsFunc(r.updates, func(u *update) bool { return u.status.Outdated > 0 && !u.status.Undoing })
 }
 

@@ -50,7 +50,7 @@ func (r *rollouts) beginBatch() facts.Wait {
 		return wait
 	}
 	batch := r.nextBatch()
-	if r.checks.fail() && len(batch) > 0 {
+	if r.onlyChecksRemain() && len(batch) > 0 {
 		r.ask(r.updateOf(batch[0]), v1alpha1.StopCheck, r.stepOf(batch[0]))
 	}
 	// An approval is for the step that it named.
@@ -67,7 +67,7 @@ func (r *rollouts) beginBatch() facts.Wait {
 		first = batch[0]
 	}
 	u, step := r.updateOf(first), r.stepOf(first)
-	if !waived && r.goesByApproval() && r.step != nil && step != *r.step {
+	if !waived && r.unapproved(first) {
 		r.ask(u, v1alpha1.StopGroup, step)
 		return r.awaitApproval(u.status.Approval)
 	}
@@ -96,7 +96,7 @@ func (r *rollouts) whyUnsettled() facts.Wait {
 	case len(spared) > 0:
 		return spared[0].verdict.Wait
 	case len(down) > 0:
-		return facts.Because(facts.WaitRecovery, "waiting for %s to be Ready: %s%s", some(down), r.doing(down), r.advice())
+		return facts.Because(facts.WaitRecovery, "waiting for %s to be Ready: %s%s", some(down), r.doing(down), r.advice(r.faulty))
 	case len(settling) > 0:
 		return facts.Because(facts.WaitRecovery, "%s", r.describeSettling(settling))
 	case watched >= 0:
@@ -109,7 +109,7 @@ func (r *rollouts) whyUnsettled() facts.Wait {
 func (r *rollouts) awaitBudget(batch []*member) facts.Wait {
 	// A drain in the batch's own group waits too, if the batch takes the whole limit.
 	drainWaits := slices.ContainsFunc(r.members, func(m *member) bool { return m.draining && !slices.Contains(batch, m) })
-	switch byPasses := r.checks.fail() || r.goesByApproval() && r.step != nil; {
+	switch byPasses := r.checks.fail() || r.confined(); {
 	case !r.inForce():
 		return notInForce()
 	case len(r.counted) > 0:

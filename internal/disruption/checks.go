@@ -31,6 +31,8 @@ type checkFailure struct {
 	what, cure string
 	// since is by the kubelet's clock, and zero if there is no pod to tell.
 	since time.Time
+	// placed is true if its pod has a node, and so can ask the database.
+	placed bool
 }
 
 func (c *checks) fail() bool { return c.failure != nil }
@@ -74,7 +76,7 @@ func (t *turn) failureOf(selector v1alpha1.Selector, pods []*facts.Pod) *checkFa
 	}
 	return &checkFailure{
 		what: fmt.Sprintf("check %s has failed since %s", selector, clock(pod.ReadyChanged)),
-		cure: fmt.Sprintf("`kubectl describe pod %s` shows what its probe found", pod.Name), since: pod.ReadyChanged,
+		cure: fmt.Sprintf("`kubectl describe pod %s` shows what its probe found", pod.Name), since: pod.ReadyChanged, placed: true,
 	}
 }
 

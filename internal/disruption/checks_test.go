@@ -239,6 +239,53 @@ func TestChecksInARollout(t *testing.T) {
 			s.approve(v1alpha1.StopCheck)
 			s.wantGone(0, "a0", "")
 		},
+		"more members than the limit that fail the check are mended within it": func(s *scene) {
+			s.Owner.Spec.Disruption.MaxUnavailable = nil
+			poison(s, "v2", "a0 a1")
+			s.Sets[0].Status.UpdateRevision = "v1"
+			s.wantGone(0, "a0", "")
+			s.on("v1", "a0", facts.Gone)
+			s.wantGone(0, "", "")
+			s.set("a0", facts.Up)
+			s.wantGone(0, "a1", "")
+		},
+		"a waiver does not stand for the canary's approval": func(s *scene) {
+			s.Owner.Spec.Rollout.PauseAfter = v1alpha1.PauseAfterCanary
+			poison(s, "v2", "a0")
+			s.after(checkPatience)
+			s.wantRollout(v1alpha1.ReasonCheckFailing, "fix it or undo it")
+			s.approve(v1alpha1.StopCheck)
+			s.checks("unready")
+			s.wantBatch(0, "a1 a2")
+			s.checks("ready")
+			s.wantWaves("a1 a2")
+			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "canary")
+		},
+		"one that cannot be used at once changes nothing": func(s *scene) {
+			poison(s, "v2", "a0")
+			s.after(defaultCanaryTime)
+			s.approve(v1alpha1.StopCheck)
+			s.set("b0", facts.Faltering)
+			s.after(0)
+			s.set("b0", facts.Up)
+			s.wantBatch(0, "")
+			s.Sets[0].Status.UpdateRevision = "v3"
+			s.wantGone(0, "a0", "")
+		},
+		"a member that is catching up is not updated ahead of an approval": func(s *scene) {
+			s.Owner.Spec.Rollout.PauseAfter = v1alpha1.PauseAfterCanary
+			s.wantWaves("a0")
+			poison(s, "v1", "c0")
+			s.wantBatch(time.Hour, "")
+		},
+		"a check that loses its pod in a turn is a fault at once": func(s *scene) {
+			poison(s, "v2", "a0")
+			s.after(0)
+			s.wantDrainable(v1alpha1.ReasonWaitingForCheck, "should pass by 1970-01-01T00:11:01Z")
+			s.checks()
+			s.after(0)
+			s.wantDrainable(v1alpha1.ReasonCheckFailing, "start its pod")
+		},
 		"an approval lets one batch go, and no drain": func(s *scene) {
 			s.checks("unready")
 			s.drain("b0")

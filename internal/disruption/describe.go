@@ -29,7 +29,7 @@ func some(members []*member) string {
 
 // doing says what is happening to one of some members that are down: the first with a fault, if any has.
 func (t *turn) doing(down []*member) string {
-	m := down[max(slices.IndexFunc(down, func(m *member) bool { return t.fault(m) != "" }), 0)]
+	m := down[max(slices.IndexFunc(down, t.faulty), 0)]
 	switch fault := t.fault(m); {
 	case fault != "":
 		return fmt.Sprintf("%s has been down since %s, and %s", m.Name, clock(m.Pod.Seen.ReadyChanged), fault)
@@ -66,6 +66,8 @@ func (t *turn) fault(m *member) string {
 	return ""
 }
 
+func (t *turn) faulty(m *member) bool { return t.fault(m) != "" }
+
 func (t *turn) describeSettling(settling []*member) string {
 	last := slices.MaxFunc(settling, func(a, b *member) int { return a.settlesAt.Compare(b.settlesAt) })
 	why := "for minReadySeconds"
@@ -97,11 +99,17 @@ func (t *turn) describeCooling() string {
 
 // describeChecks words a failure, which is routine while members that were down catch up.
 func (t *turn) describeChecks() (reason, message string) {
+	failure := t.checks.failure
 	expected := filter(t.counted, func(m *member) bool {
 		return m.lapsed && !t.checks.forbid(m.group) && (m.down() || !t.lasted(m.Pod.Seen.ReadyChanged, checkPatience))
 	})
-	if len(expected) > 0 {
-		return v1alpha1.ReasonWaitingForCheck, fmt.Sprintf("waiting for the database to take %s back: %s", some(expected), t.checks.failure.what)
+	if len(expected) == 0 || !failure.placed && t.lasted(failure.since, facts.FailAfter) {
+		return v1alpha1.ReasonCheckFailing, failure.what + ": " + failure.cure
 	}
-	return v1alpha1.ReasonCheckFailing, t.checks.failure.what + ": " + t.checks.failure.cure
+	message = fmt.Sprintf("waiting for %s to catch up: %s", some(expected), failure.what)
+	if !slices.ContainsFunc(expected, (*member).down) {
+		last := slices.MaxFunc(expected, func(a, b *member) int { return a.Pod.Seen.ReadyChanged.Compare(b.Pod.Seen.ReadyChanged) })
+		message += ", and should pass by " + clock(t.end(last.Pod.Seen.ReadyChanged, checkPatience))
+	}
+	return v1alpha1.ReasonWaitingForCheck, message
 }

@@ -81,7 +81,7 @@ func (t *turn) wayOut(down []*member) string {
 			return fmt.Sprintf("; the next pod of %s cannot run until a drain ends: if that drain is waiting too, uncordon %s", m.Name, cmp.Or(m.lastNode, "its node"))
 		}
 	}
-	if slices.ContainsFunc(down, func(m *member) bool { return t.fault(m) != "" }) {
+	if slices.ContainsFunc(down, t.faulty) {
 		return "; mend what `kubectl describe pod` shows, or replace its disk if that is lost"
 	}
 	return ""

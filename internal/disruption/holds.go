@@ -49,7 +49,10 @@ func (r *rollouts) holdOutdated() {
 }
 
 func (r *rollouts) whyOutdatedStay() (hold facts.Wait, keeps func(*member) bool) {
-	const only = "an evicted pod would come back updated, so only nodes whose members are all updated can be drained"
+	only := "an evicted pod would come back updated, so only nodes whose members are all updated can be drained"
+	if r.byLabel {
+		only = "an evicted pod would come back updated, so no member can be evicted"
+	}
 	all := func(*member) bool { return true }
 	tried := slices.IndexFunc(r.updates, (*update).trying)
 	switch request := r.request(); {
@@ -59,11 +62,11 @@ func (r *rollouts) whyOutdatedStay() (hold facts.Wait, keeps func(*member) bool)
 		// The canary may not pass until a member that is broken, or that fails the check, has the fix too.
 		return facts.Because(facts.WaitCanary, "the canary, %s, has yet to pass, and %s", r.updates[tried].status.Canary, only),
 			func(m *member) bool { return !m.lost() && (!m.lapsed || m.down() || !r.checks.fail()) }
-	case request != nil && request.After == v1alpha1.StopCanary:
+	case request != nil && request.After != v1alpha1.StopCheck && (request.After == v1alpha1.StopCanary || r.step == nil):
 		return facts.Because(facts.WaitApproval, "the rollout awaits approval, and %s: approve it, or undo the change", only), all
-	case r.goesByApproval() && r.step != nil:
+	case r.confined():
 		return facts.Because(facts.WaitApproval, "the rollout is approved only as far as group %s; elsewhere %s", r.step.Group, only),
-			func(m *member) bool { return r.stepOf(m) != *r.step }
+			r.unapproved
 	}
 	return facts.Wait{}, nil
 }

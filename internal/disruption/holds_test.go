@@ -165,6 +165,30 @@ func TestApprovals(t *testing.T) {
 			s.wantWaves("a0", "a1 a2")
 			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "")
 		}},
+		"a set that is orphaned and made again still awaits it": {canary, func(s *scene) {
+			s.wantWaves("a0")
+			set := s.Sets[0]
+			set.DeletionTimestamp, set.End = &metav1.Time{}, 0
+			s.after(0)
+			set.DeletionTimestamp, set.End = nil, 100
+			s.wantWaves()
+			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "")
+		}},
+		"so does a policy that is made again, which takes no majority for the end": {group, func(s *scene) {
+			s.on("v2", "a0 a1 a2 b0 b1 b2", facts.Up)
+			s.Owner.Status.Rollouts = nil
+			s.newLeader()
+			s.wantWaves()
+			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "group c")
+			if stable := s.last.Report.Rollouts[0].StableRevision; stable != "" {
+				s.t.Errorf("%s is taken for stable", stable)
+			}
+		}},
+		"a request holds the budget when the approved step is forgotten": {group, func(s *scene) {
+			s.wantWaves("a0", "a1 a2")
+			s.Owner.Status.Rollouts[0].Step = nil
+			s.want(0, nineHeld)
+		}},
 		"unsetting pauseAfter ends the wait": {canary, func(s *scene) {
 			s.wantWaves("a0")
 			s.Owner.Spec.Rollout.PauseAfter = ""

@@ -85,12 +85,14 @@ func (r *rollouts) beginFix(u *update) bool {
 	if !r.checks.fail() || !r.hasGroup || r.byLabel || slices.ContainsFunc(r.counted, (*member).down) {
 		return false
 	}
+	stopped := r.request() != nil || slices.ContainsFunc(r.updates, func(other *update) bool { return other != u && other.trying() })
 	ailing := filter(u.members, func(m *member) bool {
 		if !m.outdated || !m.lapsed {
 			return false
 		}
-		// One on the stable revision may only be catching up.
-		suspect := m.Pod.Revision() != u.status.StableRevision || r.isDue(m) && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter)
+		// One on the stable revision may only be catching up, so it goes only in its turn.
+		inTurn := !stopped && r.isDue(m) && !r.unapproved(m)
+		suspect := m.Pod.Revision() != u.status.StableRevision || inTurn && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter)
 		return suspect && !r.spare(m)
 	})
 	switch {

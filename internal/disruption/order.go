@@ -45,7 +45,8 @@ func (r *rollouts) findStage() {
 // isDue reports whether an outdated member's stage has come.
 func (r *rollouts) isDue(m *member) bool { return r.stepOf(m).Stage == r.stepOf(r.due[0]).Stage }
 
-// resumeStep takes up the stored step, or that of a canary which no batch chose.
+// resumeStep takes up the stored step. With none, it is that of a canary which no
+// batch chose, or of an updated member if the policy has no record of its set.
 func (r *rollouts) resumeStep() {
 	for _, u := range r.updates {
 		if r.outdatedMembers() == 0 {
@@ -53,8 +54,15 @@ func (r *rollouts) resumeStep() {
 		}
 		r.step = cmp.Or(r.step, u.status.Step)
 	}
-	if at := slices.IndexFunc(r.updates, (*update).trying); at >= 0 && r.step == nil && r.outdatedMembers() > 0 {
-		r.enter(r.updates[at], r.stepOf(r.updates[at].canary()))
+	for _, u := range r.updates {
+		updated := slices.IndexFunc(u.members, (*member).updated)
+		switch {
+		case r.step != nil || r.outdatedMembers() == 0:
+		case u.trying():
+			r.enter(u, r.stepOf(u.canary()))
+		case u.stored.UpdateRevision == "" && u.status.Outdated > 0 && updated >= 0:
+			r.enter(u, r.stepOf(u.members[updated]))
+		}
 	}
 }
 

@@ -92,6 +92,8 @@ func (t *turn) passInTurn(candidates []*member) {
 		return m.group == t.group && (m.holdsTurn() || m.released && m.State != facts.Starting)
 	}
 	room := t.limit(t.group) - len(filter(t.counted, takesRoom))
+	// More than the limit can be waiting for a check. They must not all go down again together.
+	roomToRestart := t.limit(t.group) - len(filter(t.counted, func(m *member) bool { return takesRoom(m) && (m.down() || m.released) }))
 	// A pod that merely falters opens nothing, or each blip would cost a cooling.
 	open := len(t.counted) == 0 || slices.ContainsFunc(t.counted, func(m *member) bool { return m.group == t.group && m.taken })
 	t.sortCandidates(candidates)
@@ -99,6 +101,10 @@ func (t *turn) passInTurn(candidates []*member) {
 	othersWait := false
 	for _, m := range candidates {
 		switch {
+		case m.lapsed && !m.down() && (roomToRestart > 0 || roomToRestart == 0 && m.released):
+			if m.grant("it has yet to recover, and is counted already"); !m.released {
+				roomToRestart--
+			}
 		case room < 0:
 			m.wait(facts.WaitLimit, "more than %d of %s are counted", t.limit(t.group), t.group)
 		case m.counted() && takesRoom(m):
@@ -115,7 +121,7 @@ func (t *turn) passInTurn(candidates []*member) {
 	}
 	for _, m := range counted {
 		switch fresh := t.stored.hasPass(m.Name) && !m.overdue; {
-		case fresh, m.lapsed && !m.down(), open && (m.down() || !othersWait):
+		case fresh, open && (m.down() || !othersWait):
 			m.grant("it is counted already")
 		case open:
 			m.wait(facts.WaitLimit, "its pass lay unused, and another member waits for one")

@@ -41,11 +41,15 @@ func (t *turn) judgeRecovery(m *member) {
 		if !t.reached(settled) {
 			m.settlesAt = settled
 		}
-		m.recovering = !m.settlesAt.IsZero() || m.lapsed && t.checks.fail() && !t.checks.waived
+		m.recovering = !m.settlesAt.IsZero() || m.lapsed && t.checks.fail()
 	}
 	if !m.down() && !m.recovering {
-		m.absence = absence{lastPod: m.Pod.UID, lastRevision: m.Pod.Revision(), lastNode: m.Node}
+		m.recover()
 	}
+}
+
+func (m *member) recover() {
+	m.recovering, m.absence = false, absence{lastPod: m.Pod.UID, lastRevision: m.Pod.Revision(), lastNode: m.Node}
 }
 
 func (m *member) minReady() time.Duration {
@@ -58,7 +62,7 @@ func (m *member) minReady() time.Duration {
 // suspectCanaries counts a canary again if a check fails while it is watched, and no
 // other group explains that. A fix can then reach it.
 func (t *turn) suspectCanaries() {
-	if !t.checks.fail() || t.checks.waived || t.Owner.Spec.Rollout == nil {
+	if !t.checks.fail() || t.Owner.Spec.Rollout == nil {
 		return
 	}
 	for _, status := range t.Owner.Status.Rollouts {

@@ -80,9 +80,6 @@ func (r *rollouts) watchCanary(u *update) {
 	case m.updated() && m.State == facts.Up:
 		u.watched = r.lasted(m.Pod.Seen.ReadyChanged, r.canaryTime()) && r.hasRun(m)
 		u.status.CanaryPassed = u.watched && !m.recovering && (!r.checks.fail() || r.checks.waived)
-		if u.status.CanaryPassed && r.spec.PauseAfter == v1alpha1.PauseAfterCanary && !r.checks.waived {
-			r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})
-		}
 	}
 }
 
@@ -124,7 +121,8 @@ func (u *update) advanceStableRevision() {
 		}
 	}
 	for revision, count := range available {
-		if count == len(u.members) || u.stored.StableRevision == "" && count > len(u.members)/2 {
+		// With no record, most members show what a set is leaving, but not that it has arrived.
+		if count == len(u.members) || u.stored.StableRevision == "" && count > len(u.members)/2 && revision != u.status.UpdateRevision {
 			u.status.StableRevision = revision
 		}
 	}

@@ -19,7 +19,7 @@ type rollouts struct {
 	// approved is the request that this decision takes up, or nil.
 	approved *v1alpha1.Approval
 	// orphaned holds the records of sets that were deleted without their pods, as
-	// is done to change an immutable field. They must not forget their canaries.
+	// is done to change an immutable field. They must not forget their canaries or requests.
 	orphaned []v1alpha1.RolloutStatus
 	// batch holds the pods that are being evicted, all of one set and one group.
 	batch     []*member
@@ -36,6 +36,9 @@ func planRollouts(t *turn) *rollouts {
 	}
 	r.measure()
 	r.findStage()
+	if !r.checks.waived {
+		r.pauseAfterCanaries()
+	}
 	r.settleRequests()
 	r.resumeStep()
 	unobserved := slices.IndexFunc(r.updates, func(u *update) bool { return !u.set.Observed() })
@@ -54,6 +57,10 @@ func planRollouts(t *turn) *rollouts {
 			r.wait = r.beginBatch()
 		}
 	}
+	if r.checks.waived {
+		// Its one batch goes first.
+		r.pauseAfterCanaries()
+	}
 	r.holdOutdated()
 	r.explain()
 	return r
@@ -71,14 +78,17 @@ func (r *rollouts) measure() {
 		}
 	}
 	for _, set := range r.Sets {
-		if set.Policy == r.Owner.Name && set.OnDelete() {
+		if set.Policy == r.Owner.Name && set.OnDelete() && set.DeletionTimestamp == nil {
 			r.updates = append(r.updates, r.newUpdate(set, bySet[set], stored[set.Name]))
 		}
 	}
 	for _, m := range r.members {
-		if name, _ := m.Workload.StatefulSet(); m.Set == nil && m.Enrolled && stored[name].StatefulSet != "" {
+		if name, _ := m.Workload.StatefulSet(); m.Orphaned() && m.Enrolled && stored[name].StatefulSet != "" {
 			status := stored[name]
 			status.Batch, status.ChecksWaived = nil, false
+			if status.Approval != nil && status.Approval.After == v1alpha1.StopCheck {
+				status.Approval = nil
+			}
 			r.orphaned = append(r.orphaned, status)
 			delete(stored, name)
 		}

@@ -131,8 +131,11 @@ func (r *rollouts) awaitCanary(u *update) facts.Wait {
 
 func (r *rollouts) awaitChecks() facts.Wait {
 	reason, message := r.describeChecks()
+	if reason != v1alpha1.ReasonCheckFailing {
+		return facts.Because(facts.WaitCheck, "%s", message)
+	}
+	message += r.advice(func(m *member) bool { return m.lapsed && r.checks.failure.placed })
 	switch spared := filter(r.members, (*member).spared); {
-	case reason != v1alpha1.ReasonCheckFailing:
 	case r.request() != nil:
 		message += fmt.Sprintf("; if the next batch is the cure, `%s` lets it go", r.approveCommand())
 	case len(spared) > 0:
@@ -142,9 +145,9 @@ func (r *rollouts) awaitChecks() facts.Wait {
 }
 
 // advice blames the update revision only for a fault of a member that runs it.
-func (r *rollouts) advice() string {
+func (r *rollouts) advice(faulty func(*member) bool) string {
 	for _, u := range r.updates {
-		if u.unfinished() && slices.ContainsFunc(u.members, func(m *member) bool { return m.down() && m.updated() && r.fault(m) != "" }) {
+		if u.unfinished() && slices.ContainsFunc(u.members, func(m *member) bool { return m.updated() && faulty(m) }) {
 			return "; if the new revision is at fault, fix it or undo it"
 		}
 	}

@@ -67,17 +67,17 @@ func count(in Input) *turn {
 	t.findOverlaps()
 	t.readChecks()
 	t.annotated = t.readHold()
-	t.checks.waived = t.waivesChecks()
 	t.memory = Memory{since: map[stay]time.Time{}, absences: make(map[string]absence, len(t.members)), lastChosen: in.Memory.lastChosen}
 	for _, m := range t.members {
 		t.judge(m)
 	}
 	t.suspectCanaries()
+	t.counted = filter(t.members, (*member).counted)
+	t.waiveChecks()
 	t.excuseGroups()
 	for _, m := range t.members {
 		t.memory.absences[m.Name] = m.absence
 	}
-	t.counted = filter(t.members, (*member).counted)
 	// A member that has never served keeps others from beginning a turn, but ends
 	// none. It may need that turn to finish before it can be Ready.
 	holders := filter(t.counted, (*member).holdsTurn)

@@ -175,6 +175,9 @@ func TestAClaimAloneSaysThatAPodUnderAnotherPolicyHasServed(t *testing.T) {
 	_, pod := f.stateful("other", claim.Name)
 	f.putPod(pod, ifNewer)
 	f.wantStateOfDB1(facts.Gone)
+	if plan := f.Deal(f.key).Plan; plan.AwaitsMaintenance("db-1") || plan.TiedTo("db-1") != "" {
+		t.Error("the plan judges a pod that it does not place")
+	}
 }
 
 func TestAMemberStaysDownIfItsSetIsOrphanedOnTheWayToAnotherPolicy(t *testing.T) {

@@ -40,13 +40,23 @@ func (r *rolloutCommand) approve(cmd *cobra.Command, args []string) error {
 	if _, err := c.policies.Patch(cmd.Context(), key, patch, metav1.PatchOptions{FieldManager: approver}); err != nil {
 		return err
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", key, safe(describeApproval(rollout)))
+	fmt.Fprintf(cmd.OutOrStdout(), "%s: %s\n", key, safe(describeApproval(rollout, policy.Spec.Rollout.PauseAfter)))
 	// Once the scheduler has taken it up, not even replacing the policy loses it.
 	err = poll(cmd.Context(), takeUpTime, func(ctx context.Context) (bool, error) {
 		policy, err := c.getRollingPolicy(ctx, args[0])
-		return err == nil && !slices.ContainsFunc(policy.Status.Rollouts, func(now v1alpha1.RolloutStatus) bool {
-			return now.Approval != nil && now.Approval.ID == rollout.Approval.ID
-		}), err
+		if err != nil {
+			return false, err
+		}
+		for _, now := range policy.Status.Rollouts {
+			switch {
+			case now.StatefulSet != rollout.StatefulSet:
+			case now.UpdateRevision != rollout.UpdateRevision:
+				return false, fmt.Errorf("StatefulSet %s has changed to revision %s, which is not approved", now.StatefulSet, now.UpdateRevision)
+			case now.Approval != nil && now.Approval.ID == rollout.Approval.ID:
+				return false, nil
+			}
+		}
+		return true, nil
 	})
 	if errors.Is(err, errTimedOut) {
 		cmd.PrintErrln("The approval is stored, and the scheduler has yet to act on it.")
@@ -72,13 +82,16 @@ func toApprove(policy *v1alpha1.IsolationPolicy, force bool) (*v1alpha1.RolloutS
 	return &policy.Status.Rollouts[at], nil
 }
 
-func describeApproval(rollout *v1alpha1.RolloutStatus) string {
+func describeApproval(rollout *v1alpha1.RolloutStatus, pauseAfter v1alpha1.PausePoint) string {
 	what := "going on past the canary"
 	switch request := rollout.Approval; request.After {
 	case v1alpha1.StopGroup:
 		what = "group " + request.Next.Group
 	case v1alpha1.StopCheck:
 		what = "one batch of group " + request.Next.Group + " in spite of a failing check"
+		if pauseAfter == v1alpha1.PauseAfterGroup {
+			what += ", and the rest of that group once the check passes"
+		}
 	case v1alpha1.StopCanary:
 	}
 	return fmt.Sprintf("approved %s, for revision %s", what, rollout.UpdateRevision)

@@ -50,10 +50,11 @@ func (p *Plan) WhyNoReturn(name string) string {
 }
 
 // AwaitsMaintenance reports whether a member's pod has no node, and would get none
-// even on the latest template until some node's maintenance ends.
+// even on the latest template until some node's maintenance ends. That is
+// false for a pod under another policy, which this plan does not place.
 func (p *Plan) AwaitsMaintenance(name string) bool {
 	m := p.Member(name)
-	return m.Pending() && p.whyNoNextNode(m, p.maintenanceBarriers(), p.usableBy) != ""
+	return m != nil && m.Pending() && p.whyNoNextNode(m, p.maintenanceBarriers(), p.usableBy) != ""
 }
 
 // WhyStranded says why a bound member's next pod would have no node even once

@@ -53,8 +53,8 @@ func mutants() []mutant {
 		{"a check that a turn fails ends no pass", "disruption/checks.go", " && !c.excused.Has(g.key())", ""},
 		{"a fix reaches members that fail the check", "disruption/rollout.go", " && !slices.ContainsFunc(r.updates, r.beginFix)", ""},
 		{"the primary goes last", "disruption/order.go", "step.Stage = int32(i + 1)", "_ = i"},
-		{"the canary awaits approval", "disruption/revision.go", "r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})", ""},
-		{"so does each group", "disruption/batch.go", "step != *r.step {", "false {"},
+		{"the canary awaits approval", "disruption/approval.go", "r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})", ""},
+		{"so does each group", "disruption/batch.go", "!waived && r.unapproved(first) {", "false {"},
 	}
 }
 

@@ -905,7 +905,7 @@ spec:
                     stableRevision:
                       description: |-
                         stableRevision is the last revision on which all of its members were
-                        Ready, or until then one on which most were.
+                        Ready, or until then an earlier one on which most were.
                       maxLength: 253
                       type: string
                     statefulSet:

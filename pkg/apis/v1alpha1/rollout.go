@@ -55,7 +55,7 @@ type RolloutStatus struct {
 	StatefulSet string `json:"statefulSet"`
 
 	// stableRevision is the last revision on which all of its members were
-	// Ready, or until then one on which most were.
+	// Ready, or until then an earlier one on which most were.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	StableRevision string `json:"stableRevision,omitempty"`
