@@ -36,6 +36,8 @@ type pass struct {
 	permit
 	// downPod is the member's pod, if it was down when the first such budget was written.
 	downPod *pod
+	// opening is true if a held budget gave it with nobody down, as it may at any limit.
+	opening bool
 }
 
 func (b *budget) selects(policy *policy, name string) bool {
@@ -86,11 +88,30 @@ func (p *policy) notePasses(replaced *budget) {
 			} else if !replaced.selects(p, name) {
 				next.downPod = m.pass.downPod
 			}
+			next.opening = p.wasWholeAt(next.revision) && p.mayBeHeld(replaced) || !replaced.selects(p, name) && m.pass.opening
 			m.pass = next
 		default:
 			m.pass = nil
 		}
 	}
+}
+
+// mayBeHeld reports whether a budget wanted every member, or the write that replaced it may have followed a pause.
+func (p *policy) mayBeHeld(b *budget) bool {
+	held := b.Spec.MinAvailable.IntValue() == len(b.Spec.Selector.MatchExpressions[0].Values)
+	for spec := range p.specsSince(b.stored.generation) {
+		held = held || spec.Rollout != nil && spec.Rollout.Paused
+	}
+	return held
+}
+
+func (p *policy) wasWholeAt(revision int64) bool {
+	for _, m := range p.members {
+		if m.serving && m.served && m.downSince != 0 && m.downSince <= revision {
+			return false
+		}
+	}
+	return true
 }
 
 // admit describes an eviction that the budget has just counted. If the list and
@@ -119,7 +140,7 @@ func (r *replay) checkEviction(policy *policy, p *pod) {
 	group, permit, onPass := groupOf(p.Pod), &permit{r.revision, policy.observed}, false
 	if pass := p.member.pass; p.admission != nil {
 		permit = p.admission
-	} else if pass != nil && (pass.downPod == p || policy.maxUnavailable(group, &pass.permit) > 1) {
+	} else if pass != nil && (pass.downPod == p || pass.opening || policy.maxUnavailable(group, &pass.permit) > 1) {
 		permit, onPass = &pass.permit, true
 		r.report.Seen[PassesUsed]++
 	}

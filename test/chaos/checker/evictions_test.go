@@ -229,7 +229,13 @@ func TestTheExceptionForPasses(t *testing.T) {
 			h.writeBudget(5)
 			h.drain("db-1")
 		})},
-		{"a limit of one has no passes for Ready members", checker.TwoGroupsDown, guarded(1, func(h *history) {
+		{"a held budget gives a pass at a limit of one", "", guarded(1, func(h *history) {
+			h.writeBudget(6)
+			h.writeBudget(5, "db-2")
+			h.fail("db-1")
+			h.drain("db-2")
+		})},
+		{"otherwise that limit has no passes for Ready members", checker.TwoGroupsDown, guarded(1, func(h *history) {
 			h.writeBudget(5, "db-2")
 			h.fail("db-1")
 			h.drain("db-2")

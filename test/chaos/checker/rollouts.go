@@ -89,7 +89,7 @@ func (r *replay) checkGroupOrder(policy *policy, p *pod) {
 			if m.pod.created < set.updateSince && !mayBeSpared {
 				unfinished[m.group] = name
 			}
-		case m.rolledTo == set.update && m.pod.readySince != 0 && m.pod.readySince < p.batch.stored:
+		case m.rolledTo == set.update && m.pod.created > set.updateSince && m.pod.readySince != 0 && m.pod.readySince < p.batch.stored:
 			begun[m.group] = true
 		}
 	}
