@@ -41,7 +41,9 @@ func (r *rollouts) holdOutdated() {
 	hold, keeps := r.whyOutdatedStay()
 	for _, u := range r.updates {
 		for _, m := range u.members {
-			if hold.Waits() && m.outdated && m.placed() && keeps(m) {
+			// Only a pause stops mending, and a drain is the one way to mend a member on a cordoned node.
+			mendable := !r.spec.Paused && (m.lost() || r.ailsOnFormerRevision(u, m))
+			if hold.Waits() && m.outdated && m.placed() && keeps(m) && !mendable {
 				m.kept, r.rolloutHold = true, hold
 			}
 		}
@@ -59,9 +61,7 @@ func (r *rollouts) whyOutdatedStay() (hold facts.Wait, keeps func(*member) bool)
 	case r.spec.Paused:
 		return facts.Because(facts.WaitPaused, "the rollout is paused, and %s: resume the rollout, or undo the change", only), all
 	case tried >= 0:
-		// The canary may not pass until a member that is broken, or that fails the check, has the fix too.
-		return facts.Because(facts.WaitCanary, "the canary, %s, has yet to pass, and %s", r.updates[tried].status.Canary, only),
-			func(m *member) bool { return !m.lost() && (!m.lapsed || m.down() || !r.checks.fail()) }
+		return facts.Because(facts.WaitCanary, "the canary, %s, has yet to pass, and %s", r.updates[tried].status.Canary, only), all
 	case request != nil && request.After != v1alpha1.StopCheck && (request.After == v1alpha1.StopCanary || r.step == nil):
 		return facts.Because(facts.WaitApproval, "the rollout awaits approval, and %s: approve it, or undo the change", only), all
 	case r.confined():

@@ -143,6 +143,13 @@ func TestApprovals(t *testing.T) {
 			s.approve(v1alpha1.StopGroup)
 			s.wantPasses(0, "b0")
 		}},
+		"and a broken member of any, which the rollout could not mend on its cordoned node": {group, func(s *scene) {
+			s.wantWaves("a0", "a1 a2")
+			s.stranded.Insert("c0")
+			s.set("c0", facts.Failed)
+			s.drain("c0")
+			s.wantPasses(0, "c0")
+		}},
 		"an approval is not for the next revision": {canary, func(s *scene) {
 			s.wantWaves("a0")
 			s.approve(v1alpha1.StopCanary)

@@ -92,7 +92,7 @@ func (r *rollouts) beginFix(u *update) bool {
 		}
 		// One on the stable revision may only be catching up, so it goes only in its turn.
 		inTurn := !stopped && r.isDue(m) && !r.unapproved(m)
-		suspect := m.Pod.Revision() != u.status.StableRevision || inTurn && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter)
+		suspect := r.ailsOnFormerRevision(u, m) || inTurn && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter)
 		return suspect && !r.spare(m)
 	})
 	switch {
@@ -103,6 +103,11 @@ func (r *rollouts) beginFix(u *update) bool {
 	}
 	r.setBatch(u, ailing, false)
 	return true
+}
+
+// ailsOnFormerRevision reports whether a failing check keeps an outdated member from recovering on a revision that was given up.
+func (r *rollouts) ailsOnFormerRevision(u *update, m *member) bool {
+	return m.outdated && m.lapsed && !m.down() && r.checks.fail() && m.Pod.Revision() != u.status.StableRevision
 }
 
 func (r *rollouts) canRun(m *member) bool { return !r.Placement.AwaitsMaintenance(m.Name) }

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/utils/dump"
 
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/facts"
@@ -152,7 +152,8 @@ func (w *world) decide(p *policy) {
 	w.storeBudget(p, d.Write)
 	w.noteDecision()
 	if !reflect.DeepEqual(d.Report.Rollouts, p.Status.Rollouts) {
-		w.tell("the rollout of %s is at %s", p.Name, dump.OneLine(d.Report.Rollouts))
+		told, _ := json.Marshal(d.Report.Rollouts) // Plain fields cannot fail.
+		w.tell("the rollout of %s is at %s", p.Name, told)
 		w.editPolicy(p, func(policy *v1alpha1.IsolationPolicy) { policy.Status.Rollouts = d.Report.Rollouts })
 	}
 	for _, deletion := range d.Delete {
