@@ -105,9 +105,9 @@ func (r *Reporter) approved(policy *v1alpha1.IsolationPolicy, approval *v1alpha1
 	kind, reason, note := corev1.EventTypeNormal, "RolloutApproved", "The rollout was approved to go on past its canary"
 	switch approval.After {
 	case v1alpha1.StopGroup:
-		note = "The rollout was approved to go on to group " + approval.Next.Group
+		note = "The rollout was approved to go on to " + approval.Next.String()
 	case v1alpha1.StopCheck:
-		kind, reason, note = corev1.EventTypeWarning, "CheckWaived", "One batch of group "+approval.Next.Group+" was approved in spite of a failing check"
+		kind, reason, note = corev1.EventTypeWarning, "CheckWaived", "One batch of "+approval.Next.String()+" was approved in spite of a failing check"
 	case v1alpha1.StopCanary:
 	}
 	r.events.Eventf(referenceTo(policy), nil, kind, reason, "Approve", "%s", note)

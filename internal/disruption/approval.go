@@ -113,7 +113,7 @@ func (r *rollouts) confined() bool {
 func (r *rollouts) awaitApproval(request *v1alpha1.Approval) facts.Wait {
 	what := "the canary has passed, and the rest"
 	if request.After == v1alpha1.StopGroup {
-		what = "group " + request.Next.Group + " is next, and"
+		what = request.Next.String() + " is next, and"
 	}
 	return facts.Because(facts.WaitApproval, "%s will wait for `%s`", what, r.approveCommand())
 }

@@ -65,7 +65,7 @@ func (r *rollouts) whyOutdatedStay() (hold facts.Wait, keeps func(*member) bool)
 	case request != nil && request.After != v1alpha1.StopCheck && (request.After == v1alpha1.StopCanary || r.step == nil):
 		return facts.Because(facts.WaitApproval, "the rollout awaits approval, and %s: approve it, or undo the change", only), all
 	case r.confined():
-		return facts.Because(facts.WaitApproval, "the rollout is approved only as far as group %s; elsewhere %s", r.step.Group, only),
+		return facts.Because(facts.WaitApproval, "the rollout is approved only as far as %s; elsewhere %s", r.step, only),
 			r.unapproved
 	}
 	return facts.Wait{}, nil

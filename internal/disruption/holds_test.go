@@ -135,6 +135,13 @@ func TestApprovals(t *testing.T) {
 			s.wantWaves("c0 c1 c2")
 			s.wantRollout(v1alpha1.ReasonUpToDate, "")
 		}},
+		"and again for a later stage of the same group": {group, func(s *scene) {
+			s.Owner.Spec.Rollout.Last = []v1alpha1.Selector{{"role": "primary"}}
+			s.label("a0", "role", "primary")
+			s.on("v2", "b0 b1 b2 c0 c1 c2", facts.Up)
+			s.wantWaves("a1", "a2")
+			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "stage 1 of group a is next")
+		}},
 		"a drain can take the approved group, and no other": {group, func(s *scene) {
 			s.wantWaves("a0", "a1 a2")
 			s.stranded.Insert("b0", "b1", "b2", "c0", "c1", "c2")

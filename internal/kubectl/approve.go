@@ -86,9 +86,9 @@ func describeApproval(rollout *v1alpha1.RolloutStatus, pauseAfter v1alpha1.Pause
 	what := "going on past the canary"
 	switch request := rollout.Approval; request.After {
 	case v1alpha1.StopGroup:
-		what = "group " + request.Next.Group
+		what = request.Next.String()
 	case v1alpha1.StopCheck:
-		what = "one batch of group " + request.Next.Group + " in spite of a failing check"
+		what = "one batch of " + request.Next.String() + " in spite of a failing check"
 		if pauseAfter == v1alpha1.PauseAfterGroup {
 			what += ", and the rest of that group once the check passes"
 		}

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/types"
+import (
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Rollout controls the updating of StatefulSets.
 type Rollout struct {
@@ -121,6 +125,14 @@ type RolloutStep struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=0
 	Stage int32 `json:"stage,omitempty"`
+}
+
+// String names the step in a message.
+func (s RolloutStep) String() string {
+	if s.Stage == 0 {
+		return "group " + s.Group
+	}
+	return fmt.Sprintf("stage %d of group %s", s.Stage, s.Group)
 }
 
 // Approval is a request for leave to take one step of one revision.
