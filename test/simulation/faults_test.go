@@ -210,18 +210,22 @@ func (w *world) breakCycle() {
 	}
 }
 
-// fixNeedsANode reports whether a member fails the check, and the budget rightly gives it
-// no pass: it is not known to be the cause, or not the only group that is. Its fix then
-// needs approved batches, and those take no member that could not come back to its node.
-func (w *world) fixNeedsANode() bool {
-	groups, spared, unexplained := sets.New[string](), false, false
+// fixNeedsAHand reports whether a member fails the check, and the budget rightly gives it
+// no pass: it is not known to be the cause, or not the only group that is.
+func (w *world) fixNeedsAHand() bool {
+	groups, unexplained := sets.New[string](), false
 	for ordinal, m := range w.members[:w.replicas] {
 		if w.behind(ordinal) || m.mayLack {
 			groups.Insert(m.group)
 		}
-		p := w.pods[ordinal]
-		spared = spared || p != nil && p.template != w.template && w.cordoned(p.Spec.NodeName)
 		unexplained = unexplained || w.behind(ordinal) && !m.owesCheck || m.down && !m.excused
 	}
-	return w.checked && spared && (unexplained || len(groups) > 1)
+	return w.checked && (unexplained || len(groups) > 1)
+}
+
+// fixNeedsANode reports whether approvals are not enough, since no batch takes a member that could not come back.
+func (w *world) fixNeedsANode() bool {
+	return w.fixNeedsAHand() && slices.ContainsFunc(w.pods[:w.replicas], func(p *pod) bool {
+		return p != nil && p.template != w.template && w.cordoned(p.Spec.NodeName)
+	})
 }

@@ -31,7 +31,8 @@ func (w *world) setHeld(held bool) {
 	})
 }
 
-// approve grants what the rollout asks for. It waives the check only if the template is the cure.
+// approve grants what the rollout asks for. It waives the check only if the template is the
+// cure, and should not reach the poisoned members by itself.
 func (w *world) approve() {
 	p := w.policies[w.template.policy]
 	if len(p.Status.Rollouts) == 0 || p.Status.Rollouts[0].Approval == nil || p.Status.Rollouts[0].UpdateRevision != w.target.revision {
@@ -39,7 +40,7 @@ func (w *world) approve() {
 	}
 	request := p.Status.Rollouts[0].Approval
 	poisoned := slices.ContainsFunc(w.pods[:], func(p *pod) bool { return p != nil && p.template.flaw == poisons && p.template != w.template })
-	if p.Annotations[v1alpha1.AnnotationApprove] == request.ID || request.After == v1alpha1.StopCheck && !poisoned {
+	if p.Annotations[v1alpha1.AnnotationApprove] == request.ID || request.After == v1alpha1.StopCheck && (!poisoned || !w.fixNeedsAHand()) {
 		return
 	}
 	w.tell("%+v is approved", *request)

@@ -97,7 +97,7 @@ func violationWith(t *testing.T, path, source string) string {
 }
 
 func simulate(t *testing.T, buildFlags ...string) ([]byte, error) {
-	args := slices.Concat([]string{"test", "-vet=off"}, buildFlags, []string{".", "-run", "TestOverlappingOperationsAreSafeAndEnd", "-seeds", "2000"})
+	args := slices.Concat([]string{"test", "-vet=off"}, buildFlags, []string{".", "-run", "TestOverlappingOperationsAreSafeAndEnd", "-seeds", "3000"})
 	return exec.CommandContext(t.Context(), "go", args...).CombinedOutput()
 }
 
