@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
@@ -42,10 +41,7 @@ func (w *Writer) ReadBudget(ctx context.Context, key index.Key) (*policyv1.PodDi
 func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.Live, err error) {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
-	pods, err := w.client.CoreV1().Pods(key.Namespace).List(ctx, metav1.ListOptions{
-		LabelSelector: labels.Set{v1alpha1.LabelPolicy: key.Name}.String(),
-		FieldSelector: index.Unfinished,
-	})
+	pods, err := w.listPods(ctx, key.Namespace, v1alpha1.Selector{v1alpha1.LabelPolicy: v1alpha1.LabelValue(key.Name)})
 	if err != nil {
 		return live, fmt.Errorf("listing the members: %w", err)
 	}
@@ -62,7 +58,7 @@ func (w *Writer) ReadCheckPods(ctx context.Context, namespace string, checks []v
 	defer cancel()
 	byName := map[string]*facts.Pod{}
 	for _, check := range checks {
-		pods, err := w.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: check.String(), FieldSelector: index.Unfinished})
+		pods, err := w.listPods(ctx, namespace, check)
 		if err != nil {
 			return nil, fmt.Errorf("listing the pods of check %s: %w", check, err)
 		}
@@ -71,6 +67,11 @@ func (w *Writer) ReadCheckPods(ctx context.Context, namespace string, checks []v
 		}
 	}
 	return slices.SortedFunc(maps.Values(byName), func(a, b *facts.Pod) int { return cmp.Compare(a.Name, b.Name) }), nil
+}
+
+// listPods leaves out finished pods, as the scheduler's informer does.
+func (w *Writer) listPods(ctx context.Context, namespace string, selector v1alpha1.Selector) (*corev1.PodList, error) {
+	return w.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector.String(), FieldSelector: index.Unfinished})
 }
 
 // WriteBudget replaces a budget under its resourceVersion, or creates it if it

@@ -102,7 +102,7 @@ func (r *rollouts) request() *v1alpha1.Approval {
 }
 
 // unapproved reports whether a member's step has yet to be approved.
-func (r *rollouts) unapproved(m *member) bool { return r.confined() && r.stepOf(m) != *r.step }
+func (r *rollouts) unapproved(m *member) bool { return r.confined() && m.step != *r.step }
 
 // confined reports whether any step but the present one needs approval. An undo needs none.
 func (r *rollouts) confined() bool {

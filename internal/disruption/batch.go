@@ -12,7 +12,7 @@ import (
 // whatever follows must pass the tests for a new one.
 func (r *rollouts) continueBatch() bool {
 	for _, u := range r.updates {
-		batch := u.storedBatch()
+		batch := r.storedBatch(u)
 		if len(batch) == 0 {
 			continue
 		}
@@ -51,24 +51,21 @@ func (r *rollouts) beginBatch() facts.Wait {
 	}
 	batch := r.nextBatch()
 	if r.onlyChecksRemain() && len(batch) > 0 {
-		r.ask(r.updateOf(batch[0]), v1alpha1.StopCheck, r.stepOf(batch[0]))
+		r.ask(r.updateOf(batch[0]), v1alpha1.StopCheck, batch[0].step)
 	}
 	// An approval is for the step that it named.
 	waived := r.checks.waived && r.request() == r.granted()
 	if r.checks.fail() && !waived {
 		return r.awaitChecks()
 	}
-	if len(r.due) == 0 {
-		return r.whyNobodyGoes()
-	}
 	// A step whose members are all spared needs approval too, for a drain to take them.
 	first := r.firstOf(r.due)
 	if len(batch) > 0 {
 		first = batch[0]
 	}
-	u, step := r.updateOf(first), r.stepOf(first)
+	u := r.updateOf(first)
 	if !waived && r.unapproved(first) {
-		r.ask(u, v1alpha1.StopGroup, step)
+		r.ask(u, v1alpha1.StopGroup, first.step)
 		return r.awaitApproval(u.status.Approval)
 	}
 	if len(batch) == 0 {
@@ -80,9 +77,20 @@ func (r *rollouts) beginBatch() facts.Wait {
 	if waived {
 		r.approved, u.status.Approval = u.status.Approval, nil
 	}
-	r.enter(u, step)
+	r.enter(u, first.step)
 	r.setBatch(u, batch, waived)
 	return facts.Wait{}
+}
+
+// awaitEnd says what a rollout that has no outdated member still waits for.
+func (r *rollouts) awaitEnd() facts.Wait {
+	if wait := r.whyUnsettled(); wait.Waits() {
+		return wait
+	}
+	if r.checks.fail() {
+		return r.awaitChecks()
+	}
+	return r.whyNobodyGoes()
 }
 
 // whyUnsettled says what must end before any batch, whatever the checks say.

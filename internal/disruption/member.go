@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // member is a facts.Member, with what one decision has found out about it.
@@ -36,6 +37,7 @@ type member struct {
 	broken bool
 	// outdated is true if a rollout has yet to replace its pod, and kept if no drain may do that meanwhile.
 	outdated, kept bool
+	step           v1alpha1.RolloutStep
 	// inBatch is true if a rollout is about to evict it, recorded if the stored
 	// status says so, and waived if that was approved in spite of a check.
 	inBatch, recorded, waived bool

@@ -28,13 +28,15 @@ func (r *rollouts) stepOf(m *member) v1alpha1.RolloutStep {
 	return step
 }
 
-// findStage notes the outdated members of the earliest stage that has any.
+// findStage gives each member its step, and notes the outdated ones of the earliest stage that has any.
 func (r *rollouts) findStage() {
 	for _, u := range r.updates {
-		for _, m := range filter(u.members, isOutdated) {
-			if len(r.due) == 0 || r.stepOf(m).Stage < r.stepOf(r.due[0]).Stage {
+		for _, m := range u.members {
+			switch m.step = r.stepOf(m); {
+			case !m.outdated:
+			case len(r.due) == 0 || m.step.Stage < r.due[0].step.Stage:
 				r.due = []*member{m}
-			} else if r.isDue(m) {
+			case r.isDue(m):
 				r.due = append(r.due, m)
 			}
 		}
@@ -43,7 +45,7 @@ func (r *rollouts) findStage() {
 }
 
 // isDue reports whether an outdated member's stage has come.
-func (r *rollouts) isDue(m *member) bool { return r.stepOf(m).Stage == r.stepOf(r.due[0]).Stage }
+func (r *rollouts) isDue(m *member) bool { return m.step.Stage == r.due[0].step.Stage }
 
 // resumeStep takes up the stored step. With none, it is that of a canary which no
 // batch chose, or of an updated member if the policy has no record of its set.
@@ -59,9 +61,9 @@ func (r *rollouts) resumeStep() {
 		switch {
 		case r.step != nil || r.outdatedMembers() == 0:
 		case u.trying():
-			r.enter(u, r.stepOf(u.canary()))
+			r.enter(u, u.canary().step)
 		case u.stored.UpdateRevision == "" && u.status.Outdated > 0 && updated >= 0:
-			r.enter(u, r.stepOf(u.members[updated]))
+			r.enter(u, u.members[updated].step)
 		}
 	}
 }
@@ -77,7 +79,7 @@ func (r *rollouts) enter(u *update, step v1alpha1.RolloutStep) {
 // firstOf returns the member that goes next: one of the step that is under way,
 // or else the highest ordinal.
 func (r *rollouts) firstOf(members []*member) *member {
-	return members[max(slices.IndexFunc(members, func(m *member) bool { return r.step != nil && r.stepOf(m) == *r.step }), 0)]
+	return members[max(slices.IndexFunc(members, func(m *member) bool { return r.step != nil && m.step == *r.step }), 0)]
 }
 
 // nextBatch returns the canary, or as much of one set's members in one group as the

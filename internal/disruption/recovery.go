@@ -41,7 +41,7 @@ func (t *turn) judgeRecovery(m *member) {
 		if !t.reached(settled) {
 			m.settlesAt = settled
 		}
-		m.recovering = !m.settlesAt.IsZero() || m.lapsed && t.checks.fail()
+		m.recovering = m.settling() || m.lapsed && t.checks.fail()
 	}
 	if !m.down() && !m.recovering {
 		m.recover()

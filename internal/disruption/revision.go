@@ -143,13 +143,13 @@ func (u *update) recorded() bool {
 	return equality.Semantic.DeepEqual(now, u.stored)
 }
 
-// storedBatch returns the members that the stored status lists, in its order.
-func (u *update) storedBatch() []*member {
-	batch := filter(u.members, u.inStoredBatch)
-	position := func(m *member) int {
-		return slices.Index(u.stored.Batch, v1alpha1.BatchMember{Name: m.Name, UID: m.Pod.UID})
+// storedBatch returns the members that a set's stored status lists, in its order.
+func (r *rollouts) storedBatch(u *update) (batch []*member) {
+	for _, entry := range u.stored.Batch {
+		if m := r.byName[entry.Name]; m != nil && u.inStoredBatch(m) {
+			batch = append(batch, m)
+		}
 	}
-	slices.SortFunc(batch, func(a, b *member) int { return position(a) - position(b) })
 	return batch
 }
 

@@ -45,6 +45,9 @@ func planRollouts(t *turn) *rollouts {
 	switch {
 	case unobserved >= 0:
 		r.wait = facts.Because(facts.WaitRevision, "waiting for Kubernetes to observe the change to StatefulSet %s", r.updates[unobserved].set.Name)
+	case len(r.due) == 0:
+		// Nothing is left for a hold or a pause to stop.
+		r.wait = r.awaitEnd()
 	case r.annotated.Waits():
 		r.wait = r.annotated
 	case r.spec.Paused:

@@ -1,7 +1,6 @@
 package disruption
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -56,21 +55,13 @@ func (r *rollouts) underWay() *metav1.Condition {
 
 // progress says what the rollout is doing, or waiting for.
 func (r *rollouts) progress() (reason, message string) {
-	wait := r.wait
 	switch {
 	case len(r.deletions) > 0:
 		return v1alpha1.ReasonProgressing, fmt.Sprintf("replacing %s, because %s", r.deletions[0].Pod.Name, r.deletions[0].Why)
 	case len(r.batch) > 0:
 		return r.batchProgress()
-	case r.outdatedMembers() == 0 && (wait.Reason == facts.WaitPaused || wait.Reason == facts.WaitHold):
-		// Nothing is left for those to stop.
-		wait = r.whyUnsettled()
-		if !wait.Waits() && r.checks.fail() {
-			wait = r.awaitChecks()
-		}
-		wait = cmp.Or(wait, r.whyNobodyGoes())
 	}
-	switch wait.Reason {
+	switch r.wait.Reason {
 	case facts.WaitPaused:
 		reason = v1alpha1.ReasonPaused
 	case facts.WaitHold:
@@ -88,7 +79,7 @@ func (r *rollouts) progress() (reason, message string) {
 	default:
 		reason = v1alpha1.ReasonProgressing
 	}
-	return reason, wait.Message
+	return reason, r.wait.Message
 }
 
 // batchProgress says "evicting" only of pods that nothing holds up.

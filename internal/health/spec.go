@@ -52,12 +52,7 @@ func nobodySelected(plan *placement.Plan) string {
 	if !wanted {
 		return ""
 	}
-	var pairs []string
-	for key, value := range spec.Selector {
-		pairs = append(pairs, fmt.Sprintf("%s=%s", key, value))
-	}
-	slices.Sort(pairs)
-	return fmt.Sprintf("spec.seeds.selector (%s) matches no member, so none can be a seed", strings.Join(pairs, ","))
+	return fmt.Sprintf("spec.seeds.selector (%s) matches no member, so none can be a seed", v1alpha1.Selector(spec.Selector))
 }
 
 // lackingGroups also covers names that are no members yet.

@@ -9,10 +9,10 @@ import (
 	"bulkhead.dev/bulkhead/internal/facts"
 )
 
-// checkChanged tells the policies that have a check which selects a version of a pod.
-func (x *Index) checkChanged(ns *namespace, pod *corev1.Pod) {
+// checkChanged tells the policies that have a check which selects any of these versions of a pod.
+func (x *Index) checkChanged(ns *namespace, versions ...*corev1.Pod) {
 	for _, p := range ns.policies {
-		if p.isCheck(pod) {
+		if slices.ContainsFunc(versions, p.isCheck) {
 			x.onChange(p.key, ChecksChanged)
 		}
 	}

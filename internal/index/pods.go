@@ -70,8 +70,7 @@ func (x *Index) updatePod(e *podEntry, pod *corev1.Pod) {
 		x.noteReadiness(ns, e)
 	}
 	e.pod, e.cached, e.seen = pod, nil, e.seen.Then(old, pod, x.clock.Now())
-	x.checkChanged(ns, old)
-	x.checkChanged(ns, pod)
+	x.checkChanged(ns, old, pod)
 	boundAsReserved := x.observeBind(e, old)
 	_, family := facts.WorkloadOf(pod)
 	switch {
