@@ -68,6 +68,13 @@ func TestHolds(t *testing.T) {
 			s.drain("b0")
 			s.wantPasses(0, "b0")
 		},
+		"after the last pod, a pause or a hold does not hide what is waited for": func(s *scene) {
+			s.on("v2", nine, facts.Starting)
+			s.Owner.Spec.Rollout.Paused = true
+			metav1.SetMetaDataAnnotation(&s.Owner.ObjectMeta, v1alpha1.AnnotationHold, "backup")
+			s.after(0)
+			s.wantRollout(v1alpha1.ReasonWaitingForMember, "to be Ready")
+		},
 		"with nobody outdated it holds nothing": func(s *scene) {
 			s.Owner.Spec.Rollout.Paused, s.Sets[0].Status.UpdateRevision = true, "v1"
 			s.after(0)

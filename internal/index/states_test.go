@@ -213,3 +213,15 @@ func TestOnlyThePodsOfACheckAreAnnouncedAndListed(t *testing.T) {
 		t.Errorf("its deletion gave the changes %b", got)
 	}
 }
+
+func TestANewReleaseIsNoticedThoughTheSetsGenerationStays(t *testing.T) {
+	f := newFixture(t)
+	set, _ := f.stateful(f.key.Name)
+	f.Deal(f.key)
+	set = set.DeepCopy()
+	set.Annotations = map[string]string{v1alpha1.AnnotationRelease: "2"}
+	f.putSet(set)
+	if got := f.Deal(f.key).Plan.StatefulSets[0].Annotations[v1alpha1.AnnotationRelease]; got != "2" {
+		t.Errorf("the plan has the release %q", got)
+	}
+}

@@ -140,6 +140,7 @@ func TestAskAPauseKeepsDrainsFromOutdatedMembers(t *testing.T) {
 
 	outdated := e.startDrains(zones["a"]...)
 	e.waitUndrainable(v1alpha1.ReasonHeldForRollout, "resume the rollout, or undo the change")
+	e.waitGauge("bulkhead_disruption_held", 1, `cause="rollout"`)
 	e.Must(same("the answer", e.evict("db-0"), http.StatusTooManyRequests))
 	e.startDrains(zones["c"]...)()
 	e.wantReplaced(canary, canary)
