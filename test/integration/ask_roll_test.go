@@ -164,3 +164,16 @@ func TestAskHelmWaitsForTheRelease(t *testing.T) {
 	}
 	e.wantOneGroupAtATime(3, 1)
 }
+
+func TestAskARolloutReadsTheCheckItselfWhileItsWatchIsBehind(t *testing.T) {
+	e := alone(t)
+	scheduler := e.startReplica()
+	e.guardChecked(rollingAtOnce(""), onDelete(members(3)), 1, 1)
+	stall := scheduler.proxy.Inject(cluster.Rule{Verb: "watch", Resource: "pods", Action: cluster.Stall})
+	t.Cleanup(stall.Release)
+
+	e.SetReady(false, dbCheck)
+	e.setImage(nextImage)
+	e.waitRollout(v1alpha1.ReasonCheckFailing, "3 of 3")
+	e.wantReplaced()
+}

@@ -167,7 +167,8 @@ func TestAThousandMembersAtRestCostNoRequest(t *testing.T) {
 			return same("Ready pods", min(set.Status.ReadyReplicas, ready), ready)
 		})
 	}
-	e.CreatePolicy(db, spec{Disruption: upTo("100%"), Rollout: &v1alpha1.Rollout{}})
+	e.startCheck(1)
+	e.CreatePolicy(db, checked(spec{Disruption: upTo("100%"), Rollout: &v1alpha1.Rollout{}}))
 	e.waitAtRest(n)
 	e.WaitCondition(db, v1alpha1.ConditionDrainable, metav1.ConditionTrue)
 	e.WaitCondition(db, v1alpha1.ConditionRolledOut, metav1.ConditionTrue)
@@ -178,8 +179,10 @@ func TestAThousandMembersAtRestCostNoRequest(t *testing.T) {
 	}
 	// Each loop that has answered an edit has run.
 	for _, limit := range []string{"2", "50%"} {
-		e.EditPod("db-7", func(pod *corev1.Pod) { pod.Labels["limit"] = strings.TrimSuffix(limit, "%") })
-		e.EditPolicy(db, func(s *spec) { s.Disruption = upTo(limit) })
+		for _, name := range []string{"db-7", dbCheck} {
+			e.EditPod(name, func(pod *corev1.Pod) { pod.Labels["limit"] = strings.TrimSuffix(limit, "%") })
+		}
+		e.EditPolicy(db, func(s *spec) { s.Disruption.MaxUnavailable = upTo(limit).MaxUnavailable })
 		e.WaitPolicy(db, func(policy *v1alpha1.IsolationPolicy) error {
 			behind := func(c metav1.Condition) bool { return c.ObservedGeneration != policy.Generation }
 			return same("a condition is behind", slices.ContainsFunc(policy.Status.Conditions, behind), false)
