@@ -14,6 +14,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/core"
+	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/index"
 )
 
@@ -30,6 +31,7 @@ type Controller struct {
 	guards       index.ByPolicy[guard]
 	seedsBlocked index.ByPolicy[string]
 
+	hosts       disruption.Hosts
 	statusPacer pacer
 	upkeeps     index.ByPolicy[upkeep]
 	wakePauses  index.ByPolicy[time.Time]
@@ -48,7 +50,8 @@ const (
 func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
 	return []*loop{
-		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged | index.ChecksChanged, sync: c.syncDisruption},
+		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged, sync: c.syncDisruption},
+		{name: "hosts", delay: atOnce, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
 		{name: "seeds", delay: atOnce, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
 		{name: "members", delay: atOnce, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},
 		{name: "records", delay: soon, wakesOn: members &^ index.NodesChanged, sync: c.reporting("records", c.syncRecords)},
@@ -71,6 +74,8 @@ func (c *Controller) Run(ctx context.Context) {
 	changes := newInbox()
 	c.Index.OnChange(changes.add)
 	for _, key := range c.Index.Keys() {
+		// Before any decision, which would otherwise open a budget that a neighbour holds.
+		c.trackHosts(key)
 		changes.add(key, index.Everything)
 	}
 	for ctx.Err() == nil {

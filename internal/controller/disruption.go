@@ -6,12 +6,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
 	"bulkhead.dev/bulkhead/internal/apiwriter"
@@ -19,7 +17,6 @@ import (
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
-	"bulkhead.dev/bulkhead/internal/seeds"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -138,12 +135,11 @@ func (c *Controller) decide(snapshot *index.Snapshot, budget *policyv1.PodDisrup
 	}
 	owner, _ := c.Attempts.Gate.Owner(snapshot.Policy)
 	last, _ := c.guards.Get(snapshot.Key)
-	handingOver := sync.OnceValue(func() []types.UID { return seeds.Decide(snapshot.Seeds(now).Input()).HandingOver })
 	return &step{snapshot: snapshot, owner: owner, budget: budget, Decision: disruption.Decide(disruption.Input{
 		Owner: owner, Budget: budget, Budgets: c.Index.Budgets(snapshot.Key.Namespace),
 		Members: snapshot.Plan.Everyone(), Sets: snapshot.Plan.StatefulSets, Placement: snapshot.Plan, CheckPods: checks,
-		AboutToBind: c.Attempts.Gate.AboutToBind(snapshot),
-		HandingOver: func(pod types.UID) bool { return owner.Spec.Seeds != nil && slices.Contains(handingOver(), pod) },
+		Neighbours: c.hosts.Neighbours(snapshot.Key), AboutToBind: c.Attempts.Gate.AboutToBind(snapshot),
+		HandingOver: snapshot.Seeds(now).HandingOver(),
 		Memory:      last.memory, Speedup: c.Speedup, Now: now,
 	})}
 }

@@ -63,6 +63,10 @@ func (r *rollouts) beginBatch() facts.Wait {
 	if len(batch) > 0 {
 		first = batch[0]
 	}
+	// So does one that another policy's member waits for. No other drain may end before that.
+	if awaited := filter(r.members, r.keepsNeighbourDown); len(awaited) > 0 && !waived && r.unapproved(r.firstOf(awaited)) {
+		first = r.firstOf(awaited)
+	}
 	u := r.updateOf(first)
 	if !waived && r.unapproved(first) {
 		r.ask(u, v1alpha1.StopGroup, first.step)
@@ -116,17 +120,26 @@ func (r *rollouts) whyUnsettled() facts.Wait {
 // awaitBudget says why a batch that is next cannot have its turn yet.
 func (r *rollouts) awaitBudget(batch []*member) facts.Wait {
 	// A drain in the batch's own group waits too, if the batch takes the whole limit.
-	drainWaits := slices.ContainsFunc(r.members, func(m *member) bool { return m.draining && !slices.Contains(batch, m) })
+	draining := filter(r.members, func(m *member) bool { return m.draining && !slices.Contains(batch, m) })
+	awaited := slices.IndexFunc(draining, func(m *member) bool { return r.awaitedOn(m.Node) })
 	switch byPasses := r.checks.fail() || r.confined(); {
 	case !r.inForce():
 		return notInForce()
 	case len(r.counted) > 0:
 		return facts.Because(facts.WaitTurn, "%s", r.describeCooling())
+	case r.checks.waived:
+		// A waiver is used at once or not at all.
+	case r.shares && r.memory.offered:
+		// A node whose pass lay unused is only cordoned.
+	case r.shares && awaited >= 0:
+		return facts.Because(facts.WaitDrain, "giving way to the drain of node %s, which another policy waits for", draining[awaited].Node)
+	case r.yieldsToNeighbour(batch):
+		return facts.Because(facts.WaitDrain, "giving way to another policy on the same hosts until %s", facts.Clock(r.end(r.memory.yieldingSince, DrainTime)))
 	case byPasses:
-	case !r.admitsOne():
+	case !r.shares && !r.admitsOne():
 		return facts.Because(facts.WaitTurn, "waiting a moment for Kubernetes to observe the budget")
-	case drainWaits && !r.lasted(r.memory.atRestSince, DrainTime):
-		return facts.Because(facts.WaitDrain, "giving way to a drain until %s", clock(r.end(r.memory.atRestSince, DrainTime)))
+	case len(draining) > 0 && !r.lasted(r.memory.atRestSince, DrainTime):
+		return facts.Because(facts.WaitDrain, "giving way to a drain until %s", facts.Clock(r.end(r.memory.atRestSince, DrainTime)))
 	}
 	return facts.Wait{}
 }

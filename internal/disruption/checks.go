@@ -70,12 +70,12 @@ func (t *turn) failureOf(selector v1alpha1.Selector, pods []*facts.Pod) *checkFa
 	pod := pods[max(at, 0)]
 	if !pod.Bound() {
 		return &checkFailure{
-			what: fmt.Sprintf("check %s fails, because its pod %s has had no node since %s", selector, pod.Name, clock(pod.ReadyChanged)),
+			what: fmt.Sprintf("check %s fails, because its pod %s has had no node since %s", selector, pod.Name, facts.Clock(pod.ReadyChanged)),
 			cure: fmt.Sprintf("if every node is cordoned, have it tolerate %s", corev1.TaintNodeUnschedulable), since: pod.ReadyChanged,
 		}
 	}
 	return &checkFailure{
-		what: fmt.Sprintf("check %s has failed since %s", selector, clock(pod.ReadyChanged)),
+		what: fmt.Sprintf("check %s has failed since %s", selector, facts.Clock(pod.ReadyChanged)),
 		cure: fmt.Sprintf("`kubectl describe pod %s` shows what its probe found", pod.Name), since: pod.ReadyChanged, placed: true,
 	}
 }

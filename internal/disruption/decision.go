@@ -15,6 +15,9 @@
 // it then admits nothing though nobody is counted, and Bulkhead itself chooses the
 // group whose members get such passes as the hold allows.
 //
+// Policies whose members are tied to the same hosts leave each host in a fixed order,
+// which holds the later ones too.
+//
 // A rollout evicts through that same budget, one stored batch at a time. It
 // deletes directly only pods that are of no use to the database as they are.
 //
@@ -66,6 +69,8 @@ type Input struct {
 	Members   []facts.Member
 	Sets      []*facts.StatefulSet
 	Placement Placement
+	// Neighbours may be cached.
+	Neighbours Neighbours
 	// CheckPods are the namespace's pods that any of the checks selects, in order of name.
 	CheckPods []*facts.Pod
 	// AboutToBind names the members that wait for the budget to list them.
@@ -114,6 +119,8 @@ type Deletion struct {
 type Verdict struct {
 	Leave string
 	Wait  facts.Wait
+	// Behind is the policy that it waits for, if that is another. No status may name it.
+	Behind types.NamespacedName
 }
 
 // Acts reports whether there is anything to write.

@@ -15,8 +15,6 @@ import (
 // checkPatience is how long a check may fail after a restart before it is taken for a fault.
 const checkPatience = 10 * time.Minute
 
-func clock(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }
-
 func list(members []*member) string { return facts.List(names(members)) }
 
 // some names the first member, and counts the rest.
@@ -32,21 +30,21 @@ func (t *turn) doing(down []*member) string {
 	m := down[max(slices.IndexFunc(down, t.faulty), 0)]
 	switch fault := t.fault(m); {
 	case fault != "":
-		return fmt.Sprintf("%s has been down since %s, and %s", m.Name, clock(m.Pod.Seen.ReadyChanged), fault)
+		return fmt.Sprintf("%s has been down since %s, and %s", m.Name, facts.Clock(m.Pod.Seen.ReadyChanged), fault)
 	case m.Pod == nil:
 		return m.Name + " has no pod yet"
 	case m.Pod.Terminating():
-		return fmt.Sprintf("%s is stopping, and has until %s", m.Name, clock(m.Pod.DeletionTimestamp.Time))
+		return fmt.Sprintf("%s is stopping, and has until %s", m.Name, facts.Clock(m.Pod.DeletionTimestamp.Time))
 	case !m.Bound():
-		return fmt.Sprintf("%s has waited for a node since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+		return fmt.Sprintf("%s has waited for a node since %s", m.Name, facts.Clock(m.Pod.Seen.ReadyChanged))
 	case m.evicted:
 		return fmt.Sprintf("Kubernetes has admitted an eviction of %s, and counts it for up to two minutes", m.Name)
 	case m.State == facts.Up:
 		return m.Name + " has just turned Ready"
 	case m.State == facts.Faltering:
-		return fmt.Sprintf("%s has been unready since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+		return fmt.Sprintf("%s has been unready since %s", m.Name, facts.Clock(m.Pod.Seen.ReadyChanged))
 	}
-	return fmt.Sprintf("%s has been starting since %s", m.Name, clock(m.Pod.Seen.ReadyChanged))
+	return fmt.Sprintf("%s has been starting since %s", m.Name, facts.Clock(m.Pod.Seen.ReadyChanged))
 }
 
 // fault says what is wrong with a member that is down, or returns "". To start
@@ -74,7 +72,7 @@ func (t *turn) describeSettling(settling []*member) string {
 	if t.checks.lag > last.minReady() {
 		why = "so that check " + t.checkNames() + " can give a newer result"
 	}
-	return fmt.Sprintf("%s must stay Ready until %s, %s", some(settling), clock(last.settlesAt), why)
+	return fmt.Sprintf("%s must stay Ready until %s, %s", some(settling), facts.Clock(last.settlesAt), why)
 }
 
 func (t *turn) checkNames() string {
@@ -94,7 +92,7 @@ func (t *turn) describeCooling() string {
 		return fmt.Sprintf("evictions of %s may still be in flight; others can start %.0f seconds after the budget covers them again",
 			list(t.counted), CoolingTime.Seconds())
 	}
-	return fmt.Sprintf("evictions of %s may still be in flight; others can start at %s", list(t.counted), clock(last.cooledAt))
+	return fmt.Sprintf("evictions of %s may still be in flight; others can start at %s", list(t.counted), facts.Clock(last.cooledAt))
 }
 
 // describeChecks words a failure, which is routine while members that were down catch up.
@@ -109,7 +107,7 @@ func (t *turn) describeChecks() (reason, message string) {
 	message = fmt.Sprintf("waiting for %s to catch up: %s", some(expected), failure.what)
 	if !slices.ContainsFunc(expected, (*member).down) {
 		last := slices.MaxFunc(expected, func(a, b *member) int { return a.Pod.Seen.ReadyChanged.Compare(b.Pod.Seen.ReadyChanged) })
-		message += ", and should pass by " + clock(t.end(last.Pod.Seen.ReadyChanged, checkPatience))
+		message += ", and should pass by " + facts.Clock(t.end(last.Pod.Seen.ReadyChanged, checkPatience))
 	}
 	return v1alpha1.ReasonWaitingForCheck, message
 }

@@ -46,7 +46,7 @@ func (t *turn) firstObstacle() metav1.Condition {
 			"members of several groups are down, so no Ready member can be evicted: %s; %s%s", facts.List(all), t.doing(served), t.wayOut(served))
 	case t.annotated.Waits():
 		return undrainable(v1alpha1.ReasonHeld, "%s", t.annotated.Message)
-	case draining, node != "" && len(t.counted) == 0 && !t.held():
+	case draining, node != "" && len(t.counted) == 0 && !t.holds().stopDrains():
 		return undrainable(v1alpha1.ReasonNodeExceedsBudget,
 			"a drain of node %s may never finish, because it has more members than may be down at once, and disks "+
 				"that tie them to it: raise spec.disruption.maxUnavailable, or move a member to another node", node)
@@ -64,6 +64,9 @@ func (t *turn) firstObstacle() metav1.Condition {
 		return undrainable(v1alpha1.ReasonHeldForRollout, "%s", t.rolloutHold.Message)
 	case len(t.counted) > 0:
 		return undrainable(v1alpha1.ReasonCooling, "%s", t.describeCooling())
+	case t.shares:
+		return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,
+			"no member is down; another policy has local disks on the same hosts, so a member can be evicted only from a node that is draining, in its turn")
 	}
 	return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,
 		"no member is down, and any one may be evicted")
@@ -71,9 +74,6 @@ func (t *turn) firstObstacle() metav1.Condition {
 
 // wayOut is empty while waiting will bring the members back.
 func (t *turn) wayOut(down []*member) string {
-	if unwanted := filter(down, func(m *member) bool { return m.Pod == nil && !m.Wanted }); len(unwanted) > 0 {
-		return fmt.Sprintf("; no StatefulSet of this policy wants %s: bring them back, or delete their claims and wait five minutes", list(unwanted))
-	}
 	for _, m := range down {
 		// The rest of its node gets no pass, so that drain would never end.
 		stalled := !t.hasGroup || t.checks.forbid(m.group)
@@ -81,15 +81,25 @@ func (t *turn) wayOut(down []*member) string {
 			return fmt.Sprintf("; the next pod of %s cannot run until a drain ends: if that drain is waiting too, uncordon %s", m.Name, cmp.Or(m.lastNode, "its node"))
 		}
 	}
+	if cure := t.cure(down); cure != "" {
+		return "; " + cure
+	}
+	return ""
+}
+
+// cure says what a person can do for members that will not come back by themselves, or returns "".
+func (t *turn) cure(down []*member) string {
+	if unwanted := filter(down, func(m *member) bool { return m.Pod == nil && !m.Wanted }); len(unwanted) > 0 {
+		return fmt.Sprintf("no StatefulSet of this policy wants %s: bring them back, or delete their claims and wait five minutes", list(unwanted))
+	}
 	if slices.ContainsFunc(down, t.faulty) {
-		return "; mend what `kubectl describe pod` shows, or replace its disk if that is lost"
+		return "mend what `kubectl describe pod` shows, or replace its disk if that is lost"
 	}
 	return ""
 }
 
 // crowdedNode returns a node whose drain can stall, and prefers one that is
-// draining. A tied member stays down until the drain ends, so it keeps its
-// group's turn and its share of the limit from the others on the node.
+// draining.
 func (t *turn) crowdedNode() (node string, draining bool) {
 	byNode := map[string][]*member{}
 	for _, m := range t.members {
@@ -99,11 +109,7 @@ func (t *turn) crowdedNode() (node string, draining bool) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(byNode)) {
 		members := byNode[name]
-		if len(members) == 1 {
-			continue
-		}
-		tied := len(filter(members, func(m *member) bool { return t.Placement.TiedTo(m.Name) != "" }))
-		if g, sole := soleGroup(members); tied == 0 || sole && (len(members) <= t.limit(g) || tied < t.limit(g)) {
+		if !t.exceedsBudget(members, func(m *member) bool { return t.Placement.TiedTo(m.Name) != "" }) {
 			continue
 		}
 		if slices.ContainsFunc(members, func(m *member) bool { return m.draining }) {
@@ -114,11 +120,23 @@ func (t *turn) crowdedNode() (node string, draining bool) {
 	return node, false
 }
 
-// drainsBlocked judges each member on a draining node as the Eviction API would.
+// exceedsBudget reports whether some members may never all be evicted. One that is stuck stays
+// down until then, so it keeps its group's turn and its share of the limit from the others.
+func (t *turn) exceedsBudget(members []*member, stuck func(*member) bool) bool {
+	if len(members) < 2 {
+		return false
+	}
+	n := len(filter(members, stuck))
+	g, sole := soleGroup(members)
+	return n > 0 && (!sole || len(members) > t.limit(g) && n >= t.limit(g))
+}
+
+// drainsBlocked judges each member on a draining node as the Eviction API would. One that
+// only follows another policy's is left to that policy, whose node may be merely cordoned.
 func (t *turn) drainsBlocked(next contents) int {
 	healthy := len(filter(t.members, func(m *member) bool { return m.State == facts.Up && m.Enrolled && !m.evicted && !m.pass }))
 	return len(filter(t.members, func(m *member) bool {
 		allowed := healthy > next.minAvailable || m.State != facts.Up && healthy == next.minAvailable
-		return m.draining && m.guarded() && !m.pass && !allowed
+		return m.draining && m.guarded() && !m.pass && !allowed && m.verdict.Wait.Reason != facts.WaitOrder
 	}))
 }

@@ -8,10 +8,13 @@ import (
 )
 
 // Holds says why a budget admits nothing even if nobody is counted.
-type Holds struct{ Annotation, Check, Rollout bool }
+type Holds struct{ Annotation, Check, Rollout, SharedHosts bool }
+
+// stopDrains is false for the order among policies, which only has drains wait for a pass.
+func (h Holds) stopDrains() bool { return h.Annotation || h.Check || h.Rollout }
 
 func (t *turn) holds() Holds {
-	return Holds{Annotation: t.annotated.Waits(), Check: t.checks.fail(), Rollout: t.rolloutHold.Waits()}
+	return Holds{Annotation: t.annotated.Waits(), Check: t.checks.fail(), Rollout: t.rolloutHold.Waits(), SharedHosts: t.shares}
 }
 
 // held is false for a batch that can get no passes, and so needs the budget at rest.

@@ -116,6 +116,15 @@ func nameable(m *facts.Member) bool {
 	return m.Pod.Labels[appsv1.StatefulSetPodNameLabel] == m.Name
 }
 
+func needsLabelSelector(members []facts.Member) bool {
+	for i := range members {
+		if m := &members[i]; !m.Guest && m.State != facts.Retired && !nameable(m) {
+			return true
+		}
+	}
+	return false
+}
+
 func filter(members []*member, keep func(*member) bool) (kept []*member) {
 	for _, m := range members {
 		if keep(m) {

@@ -101,5 +101,5 @@ func (r *rollouts) nextBatch() []*member {
 		// Last, so that no mark is handed to a member of the same batch.
 		others = append(others, seeds...)
 	}
-	return others[:min(len(others), size)]
+	return r.nodes.batchOf(others, size)
 }

@@ -12,6 +12,9 @@ import (
 // grantPasses keeps, ends and grants passes, and gives a verdict to each member that wants one.
 func (t *turn) grantPasses() {
 	var inTurn []*member
+	if t.hasGroup {
+		t.nodes.reserve()
+	}
 	for _, m := range t.members {
 		if !m.guarded() || !m.draining && !m.recorded {
 			continue
@@ -25,16 +28,17 @@ func (t *turn) grantPasses() {
 			m.verdict = Verdict{Leave: "the budget itself decides, and admits one eviction while all are Up"}
 		case t.HandingOver(m.Pod.UID):
 			m.wait(facts.WaitHandOver, "it is a seed, and is handing over")
-		case len(t.counted) == 0:
-			inTurn = append(inTurn, m)
 		case m.lost():
 			t.passLost(m)
-		case !t.hasGroup:
+		case len(t.counted) > 0 && !t.hasGroup:
 			m.wait(facts.WaitTurn, "members of several groups are counted")
-		case m.group != t.group:
+		case t.hasGroup && m.group != t.group:
 			m.wait(facts.WaitTurn, "it is the turn of %s", t.group)
+		case t.awaitNeighbours(m):
 		case m.State == facts.Starting:
-			m.grant("it is its group's turn, and it is down already")
+			if !m.Served || t.nodes.admit(m) {
+				m.grant("it is its group's turn, and it is down already")
+			}
 		default:
 			inTurn = append(inTurn, m)
 		}
@@ -55,12 +59,17 @@ func (t *turn) chooseGroup(candidates []*member) []*member {
 	if slices.ContainsFunc(t.members, func(m *member) bool { return m.inBatch }) {
 		candidates = filter(candidates, func(m *member) bool { return m.recorded })
 	}
-	if len(candidates) == 0 {
-		return nil
-	}
 	t.sortCandidates(candidates)
-	t.group, t.hasGroup, t.memory.lastChosen = candidates[0].group, true, candidates[0].Name
-	return filter(candidates, func(m *member) bool { return m.group == t.group })
+	for _, first := range candidates {
+		t.group = first.group
+		if t.nodes.reserve(); t.nodes.admit(first) {
+			t.hasGroup, t.memory.lastChosen, t.memory.offered = true, first.Name, !first.recorded
+			t.nodes.reserve()
+			return filter(candidates, func(m *member) bool { return m.group == t.group })
+		}
+	}
+	t.group = group{}
+	return nil
 }
 
 func (m *member) wait(reason facts.WaitReason, format string, args ...any) {
@@ -71,29 +80,28 @@ func (m *member) grant(why string) { m.pass, m.verdict = true, Verdict{Leave: wh
 
 // passLost lets a lost member go in any group, because that takes nothing more
 // down. But one that cannot come back until its node is drained must not go ahead
-// of others there that are out of turn: its group and the turn's would then each
+// of others there that may not go: its group and theirs would then each
 // wait for the other. One that has never served is New once it has gone, and blocks nobody.
 func (t *turn) passLost(m *member) {
 	blocksNode := func(other *member) bool {
 		return other.Node == m.Node && other.guarded() && !other.lost()
 	}
 	outOfTurn := !t.hasGroup || m.group != t.group || t.checks.forbid(m.group)
-	if m.Served && outOfTurn && slices.ContainsFunc(t.members, blocksNode) && t.Placement.WhyNoReturn(m.Name) != "" {
+	switch stuck := m.Served && t.Placement.WhyNoReturn(m.Name) != ""; {
+	case stuck && outOfTurn && slices.ContainsFunc(t.members, blocksNode):
 		m.wait(facts.WaitReturn, "it could not come back until node %s is drained, and others there are out of turn", m.Node)
-		return
+	case stuck && (t.awaitNeighbours(m) || !outOfTurn && !t.nodes.admit(m)):
+	default:
+		m.grant("it has Failed or is about to be replaced, so nothing more goes down")
 	}
-	m.grant("it has Failed or is about to be replaced, so nothing more goes down")
 }
 
 // passInTurn shares the limit among the members of the turn's group. A pass that
 // ends makes room only once it has cooled.
 func (t *turn) passInTurn(candidates []*member) {
-	takesRoom := func(m *member) bool {
-		return m.group == t.group && (m.holdsTurn() || m.released && m.State != facts.Starting)
-	}
-	room := t.limit(t.group) - len(filter(t.counted, takesRoom))
+	room := t.room()
 	// More than the limit can be waiting for a check. They must not all go down again together.
-	roomToRestart := t.limit(t.group) - len(filter(t.counted, func(m *member) bool { return takesRoom(m) && (m.down() || m.released) }))
+	roomToRestart := t.limit(t.group) - len(filter(t.counted, func(m *member) bool { return t.takesRoom(m) && (m.down() || m.released) }))
 	// A pod that merely falters opens nothing, or each blip would cost a cooling.
 	open := len(t.counted) == 0 || slices.ContainsFunc(t.counted, func(m *member) bool { return m.group == t.group && m.taken })
 	t.sortCandidates(candidates)
@@ -101,16 +109,20 @@ func (t *turn) passInTurn(candidates []*member) {
 	othersWait := false
 	for _, m := range candidates {
 		switch {
+		case !open && !m.counted():
+			m.wait(facts.WaitRecovery, "no member of %s has been taken down, and one has yet to recover", t.group)
+		case !t.nodes.admit(m):
+			othersWait = true
 		case m.lapsed && !m.down() && (roomToRestart > 0 || roomToRestart == 0 && m.released):
 			if m.grant("it has yet to recover, and is counted already"); !m.released {
 				roomToRestart--
 			}
 		case room < 0:
 			m.wait(facts.WaitLimit, "more than %d of %s are counted", t.limit(t.group), t.group)
-		case m.counted() && takesRoom(m):
+		case t.takesRoom(m):
 			counted = append(counted, m)
 		case !open:
-			m.wait(facts.WaitRecovery, "no member of %s has been taken down, and one has yet to recover", t.group)
+			m.wait(facts.WaitRecovery, "no member of %s has been taken down, and it has yet to serve", t.group)
 		case room == 0:
 			othersWait = true
 			m.wait(facts.WaitLimit, "%d of %s are counted already", t.limit(t.group), t.group)
@@ -131,8 +143,8 @@ func (t *turn) passInTurn(candidates []*member) {
 	}
 }
 
-// sortCandidates puts first a member beside one that is down, because a drain is
-// at work on that node, and last one that has just had a pass. The rest rotate by name.
+// sortCandidates puts first a member beside one that is down, of any policy, because a drain
+// is at work on that node, and last one that has just had a pass. The rest rotate by name.
 func (t *turn) sortCandidates(candidates []*member) {
 	busyNodes := sets.New[string]()
 	for _, m := range t.counted {
@@ -149,7 +161,7 @@ func (t *turn) sortCandidates(candidates []*member) {
 		switch {
 		case m.released || m.overdue:
 			return 3
-		case busyNodes.Has(m.Node):
+		case busyNodes.Has(m.Node) || t.awaitedOn(m.Node):
 			return 0
 		case m.Name > last:
 			return 1

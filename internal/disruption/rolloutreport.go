@@ -117,7 +117,7 @@ func (r *rollouts) awaitCanary(u *update) facts.Wait {
 		since = m.Pod.Seen.Started
 	}
 	return facts.Because(facts.WaitCanary, "the canary, %s, must stay Ready for %.0f seconds, until %s",
-		m.Name, r.canaryTime().Seconds(), clock(r.end(since, r.canaryTime())))
+		m.Name, r.canaryTime().Seconds(), facts.Clock(r.end(since, r.canaryTime())))
 }
 
 func (r *rollouts) awaitChecks() facts.Wait {

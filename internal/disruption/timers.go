@@ -23,13 +23,17 @@ const (
 type Memory struct {
 	// since is when each stay was first seen.
 	since map[stay]time.Time
-	// atRestSince is zero unless the budget allows an eviction.
+	// atRestSince is zero unless the budget allows an eviction, or would but for the order among policies.
 	atRestSince time.Time
+	// yieldingSince is zero unless a batch is next, and waits for another policy's member.
+	yieldingSince time.Time
 	// absences is by member.
 	absences     map[string]absence
 	checksPassed bool
 	// lastChosen is the member for which Bulkhead last opened a group under a hold.
 	lastChosen string
+	// offered is true if it has done so for a drain, and no member has lost its pod since.
+	offered bool
 }
 
 // stay is one spell of a name on or off one budget's list.

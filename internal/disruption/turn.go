@@ -36,6 +36,10 @@ type turn struct {
 	checks checks
 	// annotated and rolloutHold are the other holds, if they wait.
 	annotated, rolloutHold facts.Wait
+	// shares is true if the order among policies holds the budget.
+	shares     bool
+	strandings []stranding
+	nodes      wholeNodes
 
 	members []*member
 	byName  map[string]*member
@@ -85,7 +89,10 @@ func count(in Input) *turn {
 		holders = t.counted
 	}
 	t.group, t.hasGroup = soleGroup(holders)
-	if t.admitsOne() {
+	t.readNodes()
+	t.readNeighbours()
+	t.memory.offered = in.Memory.offered && !slices.ContainsFunc(t.counted, func(m *member) bool { return m.taken })
+	if t.admitsOne() || t.shares && len(t.counted) == 0 {
 		t.memory.atRestSince = cmp.Or(in.Memory.atRestSince, in.Now)
 	}
 	return t
@@ -94,10 +101,7 @@ func count(in Input) *turn {
 // collectMembers includes guests only if the budget selects by label. Kubernetes
 // then counts them as healthy, so minAvailable must count them too.
 func (t *turn) collectMembers() {
-	for i := range t.Members {
-		m := &t.Members[i]
-		t.byLabel = t.byLabel || !m.Guest && m.State != facts.Retired && !nameable(m)
-	}
+	t.byLabel = needsLabelSelector(t.Members)
 	for name := range t.stored.released {
 		t.byLabel = t.byLabel || !listable(name)
 	}
@@ -192,6 +196,14 @@ func (t *turn) limit(g group) int {
 	}
 	return t.Owner.Spec.Disruption.Limit(t.sizes[g.name])
 }
+
+// takesRoom reports whether a member counts against the limit of the turn's group.
+func (t *turn) takesRoom(m *member) bool {
+	return m.counted() && m.group == t.group && (m.holdsTurn() || m.released && m.State != facts.Starting)
+}
+
+// room returns how many more members of the turn's group may be counted.
+func (t *turn) room() int { return t.limit(t.group) - len(filter(t.counted, t.takesRoom)) }
 
 // shareMeansOne is true if a share of one group would be a share of the whole database.
 func (t *turn) shareMeansOne() bool {

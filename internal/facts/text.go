@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -78,3 +79,6 @@ func CheckedWorkload(text string) Workload {
 func boundedText(text string) string {
 	return strings.ToValidUTF8(text[:min(len(text), maxMessageLength)], "?")
 }
+
+// Clock words a moment for a message.
+func Clock(moment time.Time) string { return moment.UTC().Format(time.RFC3339) }

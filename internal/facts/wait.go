@@ -38,6 +38,12 @@ const (
 	WaitTurn WaitReason = "Turn"
 	// WaitLimit is a group that has as many members counted as it may.
 	WaitLimit WaitReason = "Limit"
+	// WaitCrowded is a node that would keep more members down than the limit allows.
+	WaitCrowded WaitReason = "Crowded"
+	// WaitOrder is a node that another policy's members leave first.
+	WaitOrder WaitReason = "Order"
+	// WaitNeighbour is another policy on the node, whose member must first return to a node that both share.
+	WaitNeighbour WaitReason = "Neighbour"
 	// WaitRecovery is a member that must come back, or stay Up for longer, first.
 	WaitRecovery WaitReason = "Recovery"
 	// WaitHandOver is a seed whose successor has yet to take over.

@@ -1,5 +1,5 @@
-// Package forecast foresees what the scheduler will do, for `plan` and
-// `maintenance --wait`. It has no client, and prints nothing.
+// Package forecast foresees what the scheduler will do, for `plan`, `why` and
+// `maintenance`. It has no client, and prints nothing.
 package forecast
 
 import (
@@ -19,7 +19,7 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// World is the nodes and volumes of a cluster, and one of its namespaces.
+// World is the nodes and volumes of a cluster, and some of its namespaces. A plan reads one.
 type World index.Objects
 
 // Apply adds StatefulSets, in place of the live ones of the same names.

@@ -22,6 +22,8 @@ const (
 	BudgetsChanged
 	// ChecksChanged is any change to a pod that one of the checks selects.
 	ChecksChanged
+	// NeighboursChanged is a change to what another guarded policy has on the same hosts.
+	NeighboursChanged
 	// AttemptFailed is an attempt that found no node, or a bind that reported failure.
 	AttemptFailed
 	// FindingsChanged is news for the policy's status that no object shows.

@@ -57,6 +57,23 @@ func (p *Plan) AwaitsMaintenance(name string) bool {
 	return m != nil && m.Pending() && p.whyNoNextNode(m, p.maintenanceBarriers(), p.usableBy) != ""
 }
 
+// AwaitedNodes names the nodes in maintenance, of which a member that has lost its pod needs one back.
+func (p *Plan) AwaitedNodes(name string) (nodes []string) {
+	m, host := p.Member(name), p.TiedTo(name)
+	if host != "" && m.State == facts.Gone && p.InMaintenance(host) {
+		return []string{host}
+	}
+	if !p.AwaitsMaintenance(name) {
+		return nil
+	}
+	if options, wait := p.options(m, nil, nil); wait == "" {
+		for i := range options.allowed.And(p.allowedFor(m.shape)).And(p.maintenance).All() {
+			nodes = append(nodes, p.Nodes.All[i].Name)
+		}
+	}
+	return nodes
+}
+
 // WhyStranded says why a bound member's next pod would have no node even once
 // all drains are over, or returns "". passing is true if that is only for the
 // policy's maintenanceLabels, which may be taken off the nodes again.

@@ -2,6 +2,7 @@ package seeds
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -34,6 +35,12 @@ func (s Scene) Input() Input {
 	}
 	in.OthersReady = othersReady(s.Plan, in.Members)
 	return in
+}
+
+// HandingOver returns a test for the seeds whose successors have yet to take over. It decides only if it is called.
+func (s Scene) HandingOver() func(pod types.UID) bool {
+	pods := sync.OnceValue(func() []types.UID { return Decide(s.Input()).HandingOver })
+	return func(pod types.UID) bool { return s.Plan.Policy.Spec.Seeds != nil && slices.Contains(pods(), pod) }
 }
 
 // InputFor returns as much of Input as Filled needs, for some of the members.

@@ -61,14 +61,14 @@ func (w *world) runCheck() {
 }
 
 func (w *world) failCheck() {
-	w.check.failsUntil = w.now().Add(pick(w, []time.Duration{30 * time.Second, 3 * time.Minute}))
+	w.check.failsUntil = w.now().Add(pick(w.cluster, []time.Duration{30 * time.Second, 3 * time.Minute}))
 }
 
 func isPrimary(p *pod) bool { return p != nil && p.Labels["role"] == "primary" }
 
 // failOver moves the primary's label, as Patroni does.
 func (w *world) failOver() {
-	next := pick(w, w.pods[:])
+	next := pick(w.cluster, w.pods[:])
 	if next == nil || !next.up() {
 		return
 	}

@@ -1,7 +1,6 @@
 package simulation
 
 import (
-	"maps"
 	"slices"
 
 	policyv1 "k8s.io/api/policy/v1"
@@ -12,22 +11,24 @@ import (
 )
 
 // runDrains is kubectl drain on each node, which is uncordoned once it is empty.
-func (w *world) runDrains() {
-	for _, node := range slices.Sorted(maps.Keys(w.drains)) {
-		if !w.drains[node] {
+func (c *cluster) runDrains() {
+	for _, at := range c.random.Perm(len(c.nodes)) {
+		node := c.nodes[at].Name
+		if !c.drains[node] {
 			continue
 		}
 		empty := true
-		for p := range w.eachPod() {
-			if p.Spec.NodeName == node {
-				empty = false
-				w.evict(p, byDrain)
+		for _, w := range c.worlds {
+			for p := range w.eachPod() {
+				if p.Spec.NodeName == node {
+					empty = false
+					w.evict(p, byDrain)
+				}
 			}
 		}
 		if empty {
-			w.tell("%s is drained", node)
-			delete(w.drains, node)
-			w.cordon(node, false)
+			c.tell("%s is drained", node)
+			c.uncordon(node)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -16,14 +17,18 @@ import (
 
 // disturb does one thing that users, tools or machines do.
 func (w *world) disturb() {
-	pick(w, []func(){
+	if w.calm {
+		pick(w.cluster, []func(){w.drain, w.drain, w.drain, w.drainAll, w.cordonOnly, w.blip, w.upgrade, w.killScheduler})()
+		return
+	}
+	pick(w.cluster, []func(){
 		w.drain, w.drain, w.drainAll, w.cordonOnly, w.blip, w.blip, w.crash,
 		w.roll, w.roll, w.undo, w.scale, w.pause, w.killScheduler, w.orphan, w.remakePolicy, w.swapPolicy,
 		w.failCheck, w.failOver, w.hold, w.approve, w.approve,
 	})()
 }
 
-func (w *world) drain() { w.beginDrain(pick(w, w.nodes).Name, true) }
+func (w *world) drain() { w.beginDrain(pick(w.cluster, w.nodes).Name, true) }
 
 func (w *world) drainAll() {
 	for _, node := range w.nodes {
@@ -33,13 +38,12 @@ func (w *world) drainAll() {
 
 // cordonOnly cordons a node that nobody drains, or takes such a cordon off.
 func (w *world) cordonOnly() {
-	name := pick(w, w.nodes).Name
+	name := pick(w.cluster, w.nodes).Name
 	if drained, cordoned := w.drains[name]; !cordoned {
 		w.beginDrain(name, false)
 	} else if !drained {
 		w.tell("%s is uncordoned", name)
-		delete(w.drains, name)
-		w.cordon(name, false)
+		w.uncordon(name)
 	}
 }
 
@@ -50,7 +54,7 @@ func (w *world) beginDrain(node string, drained bool) {
 }
 
 func (w *world) blip() {
-	share := pick(w, []int{1, 2, 6})
+	share := pick(w.cluster, []int{1, 2, 6})
 	for p := range w.eachPod() {
 		if w.random.IntN(share) == 0 {
 			p.blipUntil = w.now().Add(2 * tick)
@@ -60,8 +64,8 @@ func (w *world) blip() {
 
 // crash has a pod crash for a while. One that has lost a file crashes until it is replaced, or the faults stop.
 func (w *world) crash() {
-	if p := pick(w, w.pods[:]); p != nil && p.runs() {
-		p.crashUntil = w.now().Add(pick(w, []time.Duration{30 * time.Second, 3 * time.Minute, troubleTime}))
+	if p := pick(w.cluster, w.pods[:]); p != nil && p.runs() {
+		p.crashUntil = w.now().Add(pick(w.cluster, []time.Duration{30 * time.Second, 3 * time.Minute, troubleTime}))
 		w.tell("%s crashes for %v", p.Name, p.crashUntil.Sub(w.now()))
 	}
 }
@@ -71,13 +75,15 @@ func (w *world) roll() {
 	if w.random.IntN(4) == 0 {
 		w.scale()
 	}
-	w.setTemplate(w.newTemplate(w.template.policy, pick(w, []flaw{sound, sound, sound, crashes, hangs, hatesOldData, diesYoung, poisons})))
+	w.setTemplate(w.newTemplate(w.template.policy, pick(w.cluster, []flaw{sound, sound, sound, crashes, hangs, hatesOldData, diesYoung, poisons})))
 }
 
-func (w *world) undo() { w.setTemplate(pick(w, w.templates)) }
+func (w *world) upgrade() { w.setTemplate(w.newTemplate("db", sound)) }
+
+func (w *world) undo() { w.setTemplate(pick(w.cluster, w.templates)) }
 
 func (w *world) scale() {
-	w.replicas = pick(w, []int{6, 7, 9})
+	w.replicas = pick(w.cluster, []int{6, 7, 9})
 	w.tell("the set is scaled to %d", w.replicas)
 	w.applySet()
 }
@@ -103,7 +109,7 @@ func (w *world) killScheduler() {
 		w.runScheduler()
 	}
 	w.tell("the scheduler is killed")
-	w.index, w.restartAt = nil, w.now().Add(pick(w, []time.Duration{0, 3 * tick, 2 * time.Minute}))
+	w.index, w.restartAt = nil, w.now().Add(pick(w.cluster, []time.Duration{0, 3 * tick, 2 * time.Minute}))
 }
 
 // orphan deletes the StatefulSet and leaves its pods, or makes it again.
@@ -165,7 +171,7 @@ func (w *world) stopFaults() {
 	w.setHeld(false)
 	w.check.failsUntil = w.now()
 	sounds := slices.DeleteFunc(slices.Clone(w.templates), func(t *template) bool { return t.flaw != sound })
-	w.setTemplate(pick(w, append(sounds, w.newTemplate("db", sound))))
+	w.setTemplate(pick(w.cluster, append(sounds, w.newTemplate("db", sound))))
 	for node := range w.drains {
 		w.drains[node] = true
 	}
@@ -181,11 +187,37 @@ func (w *world) stopFaults() {
 	}
 }
 
-// breakCycle is the one hand that the histories allow. Members of two groups can
+// breakCycle is the one hand that the histories allow, and only after faults. It does as `why` says.
+func (c *cluster) breakCycle() {
+	nodes := slices.Sorted(maps.Keys(c.drains))
+	if c.calm || len(nodes) == 0 {
+		return
+	}
+	if slices.ContainsFunc(c.worlds, (*world).fixNeedsANode) {
+		c.tell("the drains are given up")
+		for _, node := range nodes {
+			c.uncordon(node)
+		}
+		return
+	}
+	all := forecast.World(c.objects())
+	for _, node := range nodes {
+		diagnosis := all.Drains([]string{node}, nil, c.now()).Why(node)
+		if len(diagnosis.Uncordon) > 0 && (len(c.worlds) > 1 || c.worlds[0].faultsMadeACycle()) {
+			c.tell("%s is uncordoned, as `why %s` says", diagnosis.Uncordon[0], node)
+			c.seen[sawCycle]++
+			c.uncordon(diagnosis.Uncordon[0])
+			return
+		}
+	}
+}
+
+// faultsMadeACycle is for a database that is alone. Members of two groups can
 // fail, or be deleted, on nodes that are then drained. If those hold other members
 // too, neither can be mended before the other's drain ends, and only an uncordon is safe.
-// So it is if a fault has a check fail for one group while another's node is half drained.
-func (w *world) breakCycle() {
+// So it is if a fault has a check fail for one group while another's node is half drained,
+// or takes the part of a limit that such a node needs.
+func (w *world) faultsMadeACycle() bool {
 	groups, byFault := sets.New[string](), false
 	for _, ordinal := range w.down() {
 		if m, p := w.members[ordinal], w.pods[ordinal]; p == nil || p.Spec.NodeName == "" || w.cordoned(p.Spec.NodeName) {
@@ -199,15 +231,7 @@ func (w *world) breakCycle() {
 			byFault = true
 		}
 	}
-	sharedNodes := len(w.nodes) < maxReplicas || w.disks != "local"
-	if len(groups) > 1 && byFault && sharedNodes || w.fixNeedsANode() {
-		w.tell("the drains are given up")
-		w.seen["drains that were given up"]++
-		for _, node := range slices.Sorted(maps.Keys(w.drains)) {
-			delete(w.drains, node)
-			w.cordon(node, false)
-		}
-	}
+	return byFault && w.perNode != 1 && (len(groups) > 1 || w.perNode == 2)
 }
 
 // fixNeedsAHand reports whether a member fails the check, and the budget rightly gives it

@@ -31,6 +31,8 @@ const (
 	sawApproval      = "an approval"
 	sawWaiver        = "an approval in spite of the check"
 	sawFix           = "a fix for a member that is Ready and behind"
+	sawSharedPass    = "a pass that was used on hosts that databases share"
+	sawCycle         = "a cycle of drains that an uncordon broke"
 )
 
 // judge is what has really happened. It shares no code with the decisions.
@@ -88,7 +90,7 @@ func (w *world) noteUp(p *pod) {
 		m.recoveredAt = w.now().Add(w.minReady)
 	}
 	if m.taken && w.checked {
-		m.caughtUpAt = w.now().Add(pick(w, []time.Duration{0, 2 * tick, 20 * tick}))
+		m.caughtUpAt = w.now().Add(pick(w.cluster, []time.Duration{0, 2 * tick, 20 * tick}))
 	}
 	if m.wasRetired {
 		m.wasRetired, m.upgradedTo = false, p.template
@@ -185,6 +187,9 @@ func (w *world) takeDown(p *pod, by taker, onPass bool) {
 func (w *world) checkOthers(p *pod, onPass bool) {
 	if onPass {
 		w.seen[sawPassUsed]++
+		if w.policies[p.Labels[v1alpha1.LabelPolicy]].report.Holds.SharedHosts {
+			w.seen[sawSharedPass]++
+		}
 	}
 	own, down, sizes := w.members[p.ordinal].group, 0, map[string]int{}
 	for ordinal, m := range w.members[:w.replicas] {

@@ -72,7 +72,7 @@ func (w *world) runKubelets() {
 			}
 		case p.Spec.NodeName == "":
 		case p.Status.Phase == corev1.PodPending:
-			p.oldData, p.readyAt = w.members[p.ordinal].served, w.now().Add(pick(w, []time.Duration{tick, 3 * tick, 8 * tick}))
+			p.oldData, p.readyAt = w.members[p.ordinal].served, w.now().Add(pick(w.cluster, []time.Duration{tick, 3 * tick, 8 * tick}))
 			w.report(p, false, false)
 		default:
 			w.probe(p)

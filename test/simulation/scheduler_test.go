@@ -20,35 +20,68 @@ import (
 )
 
 // runScheduler does what the scheduler's loops and binding cycles do, on the real index and decisions.
-func (w *world) runScheduler() {
-	if w.index == nil && !w.now().Before(w.restartAt) {
-		w.restart()
+func (c *cluster) runScheduler() {
+	if c.index == nil && !c.now().Before(c.restartAt) {
+		c.restart()
 	}
-	if w.index == nil {
+	if c.index == nil {
 		return
 	}
-	for _, name := range []string{"db", "other"} {
-		// The second policy is left alone until a template has named it.
-		if p := w.policies[name]; p.budget != nil || slices.ContainsFunc(w.templates, func(t *template) bool { return t.policy == name }) {
+	for _, w := range c.worlds {
+		for _, p := range w.policiesInUse() {
 			w.place(p)
 			w.record(p)
-			w.decide(p)
-			p.stopKnown = true
+			w.trackHosts(p)
 		}
 	}
-	w.relabelled = false
+	for _, w := range c.worlds {
+		for _, p := range w.policiesInUse() {
+			w.decide(p)
+			w.trackHosts(p)
+			p.stopKnown = true
+		}
+		w.relabelled = false
+	}
+}
+
+// policiesInUse leaves the second policy alone until a template has named it.
+func (w *world) policiesInUse() []*policy {
+	if slices.ContainsFunc(w.templates, func(t *template) bool { return t.policy == "other" }) {
+		return []*policy{w.policies["db"], w.policies["other"]}
+	}
+	return []*policy{w.policies["db"]}
 }
 
 // restart begins with nothing but the stored objects.
-func (w *world) restart() {
-	w.tell("the scheduler starts")
-	w.index = index.New(w.clock, 1)
-	var all index.Objects
-	for _, p := range w.policies {
-		all.Policies, p.memory, p.aboutToBind = append(all.Policies, p.Stored), disruption.Memory{}, nil
+func (c *cluster) restart() {
+	c.tell("the scheduler starts")
+	c.index, c.hosts = index.New(c.clock, 1), &disruption.Hosts{}
+	c.index.Load(c.objects())
+	for _, w := range c.worlds {
+		for _, p := range w.policies {
+			p.memory, p.aboutToBind = disruption.Memory{}, nil
+		}
+		for ordinal := range maxReplicas {
+			w.members[ordinal].leftUnseen = w.disks != "local"
+		}
 	}
-	for _, node := range w.nodes {
+}
+
+func (c *cluster) objects() (all index.Objects) {
+	for _, node := range c.nodes {
 		all.Nodes = append(all.Nodes, *node)
+	}
+	for _, w := range c.worlds {
+		w.addObjects(&all)
+	}
+	return all
+}
+
+func (w *world) addObjects(all *index.Objects) {
+	for _, p := range w.policies {
+		if all.Policies = append(all.Policies, p.Stored); p.budget != nil {
+			all.Budgets = append(all.Budgets, *p.budget)
+		}
 	}
 	if w.set != nil {
 		all.StatefulSets = append(all.StatefulSets, *w.set)
@@ -57,7 +90,6 @@ func (w *world) restart() {
 		all.Pods = append(all.Pods, *w.check.Pod)
 	}
 	for ordinal := range maxReplicas {
-		w.members[ordinal].leftUnseen = w.disks != "local"
 		if w.pods[ordinal] != nil {
 			all.Pods = append(all.Pods, *w.pods[ordinal].Pod)
 		}
@@ -68,11 +100,15 @@ func (w *world) restart() {
 			all.Volumes = append(all.Volumes, *w.volumes[ordinal])
 		}
 	}
-	w.index.Load(all)
 }
 
-func (w *world) deal(p *policy) *index.Snapshot {
-	return w.index.Deal(index.Key{Namespace: namespace, Name: p.Name})
+func (p *policy) key() index.Key { return index.Key{Namespace: p.Namespace, Name: p.Name} }
+
+func (w *world) deal(p *policy) *index.Snapshot { return w.index.Deal(p.key()) }
+
+func (w *world) trackHosts(p *policy) {
+	plan := w.deal(p).Plan
+	w.hosts.Set(p.key(), disruption.FootprintOf(p.key(), plan.Everyone(), plan))
 }
 
 func (p *policy) owner() disruption.Owner {
@@ -101,20 +137,31 @@ func (w *world) place(p *policy) {
 	}
 }
 
-// nodeFor gives a new local disk a node of its own if there are enough, as anti-affinity would.
+// nodeFor fills one node's local disks before it takes the next.
 func (w *world) nodeFor(plan *placement.Plan, m *placement.Member) *corev1.Node {
 	options, wait := plan.Options(m, nil)
 	for _, node := range w.nodes {
-		taken := w.disks == "local" && len(w.nodes) == maxReplicas && slices.ContainsFunc(w.volumes[:], func(v *corev1.PersistentVolume) bool {
-			return v != nil && v != w.volumes[m.Ordinal] && v.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Values[0] == node.Name
-		})
-		if wait == "" && !taken {
+		disks := 0
+		for ordinal := range maxReplicas {
+			if ordinal != m.Ordinal && w.hostOf(ordinal) == node.Name {
+				disks++
+			}
+		}
+		if wait == "" && (w.disks != "local" || disks < w.perNode) {
 			if _, refusal := options.Check(node.Name); refusal == "" {
 				return node
 			}
 		}
 	}
 	return nil
+}
+
+// hostOf returns the node that has a member's local disk, or "".
+func (w *world) hostOf(ordinal int) string {
+	if v := w.volumes[ordinal]; v != nil && w.disks == "local" {
+		return v.Spec.NodeAffinity.Required.NodeSelectorTerms[0].MatchExpressions[0].Values[0]
+	}
+	return ""
 }
 
 // record stores the roster, and annotates the claims.
@@ -137,7 +184,7 @@ func (w *world) decide(p *policy) {
 	plan := w.deal(p).Plan
 	d := disruption.Decide(disruption.Input{
 		Owner: p.owner(), Budget: p.budget, Members: plan.Everyone(), Sets: plan.StatefulSets, Placement: plan,
-		CheckPods:   w.index.CheckPods(index.Key{Namespace: namespace, Name: p.Name}),
+		CheckPods: w.index.CheckPods(p.key()), Neighbours: w.hosts.Neighbours(p.key()),
 		AboutToBind: p.aboutToBind, HandingOver: func(types.UID) bool { return false }, Memory: p.memory, Now: w.now(),
 	})
 	if len(d.Withdraw) > 0 {

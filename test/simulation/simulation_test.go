@@ -28,7 +28,9 @@ const (
 	tick = 5 * time.Second
 	// Faults go on for troubleTime. All must then be over within patience.
 	troubleTime = 20 * time.Minute
-	patience    = 2 * time.Hour
+	patience    = 3 * time.Hour
+	// deadlockAfter is longer than any of the scheduler's waits.
+	deadlockAfter = 5 * time.Minute
 )
 
 func TestOverlappingOperationsAreSafeAndEnd(t *testing.T) {
@@ -37,64 +39,79 @@ func TestOverlappingOperationsAreSafeAndEnd(t *testing.T) {
 		fail = t.Errorf
 	}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
-		w := newWorld(seed, seen)
-		if w.run(); w.violation != "" {
-			fail("seed %d, %+v:\n%s\n\n%s%s", seed, w.setUp, strings.Join(w.story, "\n"), violationPrefix, w.violation)
+		c := newCluster(seed, seen)
+		if c.run(); c.violation != "" {
+			var setUps []setUp
+			for _, w := range c.worlds {
+				setUps = append(setUps, w.setUp)
+			}
+			fail("seed %d, calm: %t, %+v:\n%s\n\n%s%s", seed, c.calm, setUps, strings.Join(c.story, "\n"), violationPrefix, c.violation)
 		}
 	}
 	t.Logf("saw %v", seen)
 	if *seedCount < 100 {
 		return
 	}
-	for _, event := range []string{sawEviction, sawPassUsed, sawFailedDrained, sawRollout, sawDelete, sawApproval, sawWaiver, sawFix} {
+	for _, event := range []string{sawEviction, sawPassUsed, sawFailedDrained, sawRollout, sawDelete, sawApproval, sawWaiver, sawFix, sawSharedPass, sawCycle} {
 		if seen[event] == 0 {
 			t.Errorf("no history had %s", event)
 		}
 	}
 }
 
-func (w *world) run() {
-	if w.settle("the first deployment"); w.violation != "" {
+func (c *cluster) run() {
+	if c.settle("the first deployment"); c.violation != "" {
 		return
 	}
-	for end := w.now().Add(troubleTime); w.now().Before(end) && w.violation == ""; {
-		if w.random.IntN(8) == 0 {
-			w.disturb()
+	for end := c.now().Add(troubleTime); c.now().Before(end) && c.violation == ""; {
+		if c.random.IntN(8) == 0 {
+			pick(c, c.worlds).disturb()
 		}
-		w.step()
+		c.step()
 	}
-	w.stopFaults()
-	w.settle("the faults' end")
+	for _, w := range c.worlds {
+		w.stopFaults()
+	}
+	c.settle("the faults' end")
 }
 
 // step lets each actor act once, in any order. The scheduler may also come between any two.
-func (w *world) step() {
-	w.clock.SetTime(w.now().Add(tick))
-	actors := []func(){w.runStatefulSet, w.runKubelets, w.runDrains, w.runCheck, w.runScheduler}
-	w.random.Shuffle(len(actors), func(i, j int) { actors[i], actors[j] = actors[j], actors[i] })
+func (c *cluster) step() {
+	c.clock.SetTime(c.now().Add(tick))
+	actors := []func(){c.runDrains, c.runScheduler}
+	for _, w := range c.worlds {
+		actors = append(actors, w.runStatefulSet, w.runKubelets, w.runCheck)
+	}
+	c.random.Shuffle(len(actors), func(i, j int) { actors[i], actors[j] = actors[j], actors[i] })
 	for _, act := range actors {
 		act()
-		if w.random.IntN(3) == 0 {
-			w.runScheduler()
+		if c.random.IntN(3*len(c.worlds)) == 0 {
+			c.runScheduler()
 		}
 	}
 }
 
 // settle is the check of progress: with no hand but approvals, all drains end and all members come to run the template.
-func (w *world) settle(after string) {
-	for end := w.now().Add(patience); w.violation == ""; w.step() {
-		unfinished := w.unfinished()
-		if unfinished == "" {
+func (c *cluster) settle(after string) {
+	told, quietSince := 0, c.now()
+	for end := c.now().Add(patience); c.violation == ""; c.step() {
+		left := slices.DeleteFunc(slices.Clone(c.worlds), func(w *world) bool { return w.unfinished() == "" })
+		if len(left) == 0 {
 			return
 		}
-		if w.random.IntN(6) == 0 {
-			w.approve()
+		if len(c.story) > told {
+			told, quietSince = len(c.story), c.now()
+		} else if c.now().Sub(quietSince) == deadlockAfter {
+			c.breakCycle()
 		}
-		if w.now().Equal(end.Add(-patience / 2)) {
-			w.breakCycle()
-		}
-		if w.now().After(end) {
-			w.violate("%v after %s, %s: %+v", patience, after, unfinished, w.policies[w.template.policy].report)
+		for _, w := range left {
+			if c.random.IntN(6) == 0 {
+				w.approve()
+			}
+			if c.now().After(end) {
+				w.tell("%+v", w.policies[w.template.policy].report)
+				w.violate("%v after %s, %s", patience, after, w.unfinished())
+			}
 		}
 	}
 }

@@ -115,13 +115,13 @@ func (w *world) provision(ordinal int, node *corev1.Node) {
 	if claim == nil || claim.Spec.VolumeName != "" {
 		return
 	}
-	key := map[string]string{"local": corev1.LabelHostname, "zonal": corev1.LabelTopologyZone}[w.disks]
+	key := map[string]string{"local": corev1.LabelHostname, "zonal": w.zoneKey()}[w.disks]
 	term := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{
 		{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{node.Labels[key]}},
 	}}
 	volume := &corev1.PersistentVolume{ObjectMeta: w.meta("pvc-" + string(claim.UID))}
 	volume.Spec.NodeAffinity = &corev1.VolumeNodeAffinity{Required: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}}}
-	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: namespace, Name: claim.Name, UID: claim.UID}
+	volume.Spec.ClaimRef = &corev1.ObjectReference{Namespace: w.namespace, Name: claim.Name, UID: claim.UID}
 	w.volumes[ordinal] = volume
 	w.load(index.Objects{Volumes: []corev1.PersistentVolume{*volume}})
 	w.editClaim(ordinal, func(claim *corev1.PersistentVolumeClaim) {

@@ -1,9 +1,7 @@
 package simulation
 
 import (
-	"cmp"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -13,17 +11,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
-	clocktesting "k8s.io/utils/clock/testing"
 
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
-	"bulkhead.dev/bulkhead/test/testobjects"
 )
 
 const (
-	namespace   = testobjects.Namespace
 	maxReplicas = 9
 	canaryTime  = time.Minute
 )
@@ -35,6 +30,8 @@ type setUp struct {
 	// disks is "local", "zonal" or "" for none.
 	disks string
 	limit string
+	// perNode is how many local disks a node has.
+	perNode int
 
 	ordered  bool
 	minReady time.Duration
@@ -45,14 +42,12 @@ type setUp struct {
 	pauseAfter v1alpha1.PausePoint
 }
 
-// world is a cluster with one StatefulSet, and the truth about it.
+// world is one database, in a namespace of its own, and the truth about it.
 type world struct {
+	*cluster
 	setUp
-	testobjects.Builder
-	random *rand.Rand
-	clock  *clocktesting.FakePassiveClock
+	namespace string
 
-	nodes   []*corev1.Node
 	pods    [maxReplicas]*pod
 	claims  [maxReplicas]*corev1.PersistentVolumeClaim
 	volumes [maxReplicas]*corev1.PersistentVolume
@@ -63,19 +58,10 @@ type world struct {
 	replicas  int
 	policies  map[string]*policy
 	check     check
-	// drains holds the cordoned nodes. One that is false is never drained.
-	drains map[string]bool
 	// relabelled is true from when running pods change policy until the scheduler has seen that.
 	relabelled bool
 
-	// index is nil while the scheduler is down, which it is until restartAt.
-	index     *index.Index
-	restartAt time.Time
-
 	judge
-	story     []string
-	violation string
-	seen      map[string]int
 }
 
 // policy is an IsolationPolicy, its budget, and what the scheduler remembers of them.
@@ -113,30 +99,20 @@ const (
 	poisons flaw = "poisons"
 )
 
-func newWorld(seed uint64, seen map[string]int) *world {
+func newWorld(c *cluster, namespace string, layout setUp) *world {
 	w := &world{
-		random: rand.New(rand.NewPCG(seed, 0)), clock: clocktesting.NewFakePassiveClock(time.Unix(1e9, 0)),
-		judge: judge{trusted: map[*template]bool{}, ran: map[*template]bool{}}, replicas: 6, policies: map[string]*policy{}, drains: map[string]bool{}, seen: seen,
+		cluster: c, setUp: layout, namespace: namespace, replicas: pick(c, []int{6, 9}), policies: map[string]*policy{},
+		judge: judge{trusted: map[*template]bool{}, ran: map[*template]bool{}},
 	}
-	// Each layout can be drained: no node ties down more members than the limit.
-	w.setUp = pick(w, []setUp{
-		{zones: "abc", disks: "local", limit: "100%"},
-		{zones: "abc", limit: "100%"},
-		{zones: "aaabbbccc", disks: "local", limit: "1"},
-		{zones: "aaabbbccc", disks: "local", limit: "2"},
-		{zones: "aaabbbccc", disks: "zonal", limit: "2"},
-		{zones: "aaaaaaaaa", disks: "local", limit: "100%"},
-	})
 	w.ordered, w.joinNeedsAll = w.random.IntN(5) == 0, w.random.IntN(2) == 0
-	w.minReady = pick(w, []time.Duration{0, 0, 20 * time.Second, 90 * time.Second})
-	w.checked, w.pauseAfter = w.random.IntN(2) == 0, pick(w, []v1alpha1.PausePoint{"", "", v1alpha1.PauseAfterCanary, v1alpha1.PauseAfterGroup})
+	w.minReady = pick(w.cluster, []time.Duration{0, 0, 20 * time.Second, 90 * time.Second})
+	w.checked, w.pauseAfter = w.random.IntN(2) == 0, pick(w.cluster, []v1alpha1.PausePoint{"", "", v1alpha1.PauseAfterCanary, v1alpha1.PauseAfterGroup})
 	if w.checked {
 		w.makeCheck()
 	}
-	for i, zone := range w.zones {
-		node := testobjects.Node(fmt.Sprintf("%c%d", zone, i))
-		node.Labels[corev1.LabelTopologyZone] = string(zone)
-		w.nodes = append(w.nodes, node)
+	// Each database has zones of its own, so that their groups are unlike.
+	for i, at := range w.random.Perm(len(w.nodes)) {
+		w.nodes[at].Labels[w.zoneKey()] = w.zones[i:][:1]
 	}
 	for _, name := range []string{"db", "other"} {
 		w.policies[name] = &policy{}
@@ -147,51 +123,36 @@ func newWorld(seed uint64, seen map[string]int) *world {
 	return w
 }
 
-func pick[T any](w *world, choices []T) T { return choices[w.random.IntN(len(choices))] }
+func (w *world) zoneKey() string { return w.namespace + "/zone" }
 
-func (w *world) now() time.Time { return w.clock.Now() }
-
-func (w *world) tell(format string, args ...any) {
-	w.story = append(w.story, fmt.Sprintf("%5d ", w.now().Unix()-1e9)+fmt.Sprintf(format, args...))
-}
+func (w *world) tell(format string, args ...any) { w.cluster.tell(w.namespace+": "+format, args...) }
 
 func (w *world) violate(format string, args ...any) {
-	w.violation = cmp.Or(w.violation, fmt.Sprintf(format, args...))
+	w.cluster.violate(w.namespace+": "+format, args...)
 }
 
 func (w *world) meta(name string) metav1.ObjectMeta {
 	meta := w.Meta(name)
-	meta.CreationTimestamp = metav1.NewTime(w.now())
+	meta.Namespace, meta.CreationTimestamp = w.namespace, metav1.NewTime(w.now())
 	return meta
-}
-
-// load shows new versions of objects to the scheduler, and unload their deletion.
-func (w *world) load(objects index.Objects) {
-	if w.index != nil {
-		w.index.Load(objects)
-	}
-}
-
-func (w *world) unload(objects index.Objects) {
-	if w.index != nil {
-		w.index.Unload(objects)
-	}
 }
 
 func (w *world) makePolicy(name string) {
 	p := w.policies[name]
 	p.Stored = &policies.Stored{IsolationPolicy: &v1alpha1.IsolationPolicy{ObjectMeta: w.meta(name), Spec: v1alpha1.IsolationPolicySpec{
+		GroupBy:    v1alpha1.LabelKey(w.zoneKey()),
 		Disruption: &v1alpha1.Disruption{MaxUnavailable: new(intstr.Parse(w.limit))},
 		Rollout:    &v1alpha1.Rollout{CanarySeconds: new(int32(canaryTime / time.Second)), PauseAfter: w.pauseAfter, Last: []v1alpha1.Selector{{"role": "primary"}}},
 	}}}
 	if w.checked {
 		p.Spec.Disruption.Checks = []v1alpha1.Selector{{"app": "check"}}
 	}
-	if w.disks == "local" && w.zones == "aaabbbccc" {
-		// nodeFor has a node for only three members of a group, which a deal cannot know.
+	if w.disks == "local" {
+		// A group has only so many disks, which a deal cannot know.
+		zones := slices.Compact([]byte(w.zones))
 		p.Spec.Assignments = map[string]v1alpha1.Name{}
 		for ordinal := range maxReplicas {
-			p.Spec.Assignments[fmt.Sprint("db-", ordinal)] = v1alpha1.Name("abc"[ordinal%3:][:1])
+			p.Spec.Assignments[fmt.Sprint("db-", ordinal)] = v1alpha1.Name(zones[ordinal%len(zones):][:1])
 		}
 	}
 	p.memory = disruption.Memory{}
@@ -216,16 +177,4 @@ func (w *world) setTemplate(t *template) {
 		w.template = t
 		w.applySet()
 	}
-}
-
-func (w *world) cordon(name string, cordoned bool) {
-	at := slices.IndexFunc(w.nodes, func(node *corev1.Node) bool { return node.Name == name })
-	w.nodes[at] = w.nodes[at].DeepCopy()
-	w.nodes[at].Spec.Unschedulable = cordoned
-	w.load(index.Objects{Nodes: []corev1.Node{*w.nodes[at]}})
-}
-
-func (w *world) cordoned(node string) bool {
-	_, cordoned := w.drains[node]
-	return cordoned
 }

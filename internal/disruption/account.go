@@ -1,0 +1,71 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// Account is a decision as it is told to a person who asks why a drain waits.
+type Account struct {
+	t *turn
+	// Verdicts is as in a Decision.
+	Verdicts map[string]Verdict
+	// Counted holds the members that the next turn waits for, those that are down first.
+	Counted []Counted
+	// CheckCure says what to do about the check that fails, if one does.
+	CheckCure string
+}
+
+// Counted is a member that has yet to recover.
+type Counted struct {
+	Name, Group string
+	// Stalled is true for one that is Down, that only a new pod would mend, and that may not go yet.
+	Down, Stalled bool
+	// Doing is a sentence about it. Cure is empty if waiting will do.
+	Doing, Cure string
+}
+
+// Explain decides as Decide does, and changes nothing. It does without the
+// leader's Memory, so it cannot tell how much of a pass or a cooling is left.
+func Explain(in Input) *Account {
+	t := count(in)
+	planRollouts(t)
+	t.grantPasses()
+	a := &Account{t: t, Verdicts: t.verdicts()}
+	if t.checks.fail() {
+		a.CheckCure = t.checks.failure.cure
+	}
+	for _, m := range slices.Concat(filter(t.counted, (*member).down), filter(t.counted, func(m *member) bool { return !m.down() })) {
+		c := Counted{Name: m.Name, Group: m.Group, Down: m.down(), Stalled: m.lost() && m.draining && m.verdict.Wait.Waits()}
+		switch one := []*member{m}; {
+		case m.down() || m.joining:
+			c.Doing, c.Cure = t.doing(one), t.cure(one)
+		case m.settling():
+			c.Doing = t.describeSettling(one)
+		case m.recovering:
+			c.Doing, c.Cure = fmt.Sprintf("%s is Ready, but %s", m.Name, t.checks.failure.what), a.CheckCure
+		case t.stored.hasPass(m.Name):
+			c.Doing = m.Name + " may be evicted, and keeps the turn while it may"
+		default:
+			c.Doing = fmt.Sprintf("an eviction of %s may still be in flight, for up to %.0f seconds", m.Name, CoolingTime.Seconds())
+		}
+		a.Counted = append(a.Counted, c)
+	}
+	return a
+}
+
+// WhyEndless says why some draining nodes could not all be empty at once, or returns "".
+func (a *Account) WhyEndless(nodes sets.Set[string]) string {
+	t := a.t
+	members := filter(t.members, func(m *member) bool { return m.Served && nodes.Has(t.nodeOf(m)) })
+	if !t.exceedsBudget(members, t.stuck) {
+		return ""
+	}
+	allowed := "members of only one group may be down"
+	if g, sole := soleGroup(members); sole {
+		allowed = fmt.Sprintf("only %d of %s may be down", t.limit(g), g)
+	}
+	return fmt.Sprintf("%s must all go, %s could run nowhere else meanwhile, and %s", list(members), some(filter(members, t.stuck)), allowed)
+}

@@ -1,0 +1,236 @@
+package forecast
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"bulkhead.dev/bulkhead/internal/disruption"
+	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+)
+
+// inquiry follows what a drain waits for. A pod that must leave waits for members
+// to come back, and those wait for other nodes' drains.
+type inquiry struct {
+	*Drains
+	diagnosis *Diagnosis
+	// path holds the nodes whose drains are being followed, and followed all that were.
+	path     []string
+	followed sets.Set[string]
+	// told holds the policies whose counted members have been followed, or are being.
+	told sets.Set[*guarded]
+}
+
+// Why diagnoses the drain of one of the nodes that d takes to be cordoned.
+func (d *Drains) Why(node string) *Diagnosis {
+	q := &inquiry{Drains: d, diagnosis: &Diagnosis{Node: node}, followed: sets.New[string](), told: sets.New[*guarded]()}
+	q.diagnosis.Pods = slices.DeleteFunc(q.drainOf(node), func(c *Cause) bool { return c.Policy == "" && !c.Blocked })
+	q.diagnosis.Blocked = slices.ContainsFunc(q.diagnosis.Pods, blocked)
+	return q.diagnosis
+}
+
+func blocked(c *Cause) bool { return c.Blocked }
+
+func (c *Cause) is(reason Reason, format string, args ...any) *Cause {
+	c.Reason, c.Message, c.Blocked = reason, fmt.Sprintf(format, args...), reason != MayGo && reason != Stopping
+	return c
+}
+
+func (q *inquiry) advise(format string, args ...any) {
+	if way := fmt.Sprintf(format, args...); !slices.Contains(q.diagnosis.WaysOut, way) {
+		q.diagnosis.WaysOut = append(q.diagnosis.WaysOut, way)
+	}
+}
+
+// drainOf returns a cause for each pod on a node.
+func (q *inquiry) drainOf(node string) []*Cause {
+	q.path = append(q.path, node)
+	q.followed.Insert(node)
+	causes := []*Cause{}
+	for _, pod := range q.podsOn(node) {
+		causes = append(causes, q.leaving(pod))
+	}
+	q.path = q.path[:len(q.path)-1]
+	// To follow another policy's pods off the node is no obstacle, unless they meet one.
+	for _, c := range causes {
+		if c.Reason == Reason(facts.WaitOrder) {
+			c.Blocked = slices.ContainsFunc(causes, func(first *Cause) bool { return first.Blocked && first.Reason != c.Reason && first.Policy != "" })
+		}
+	}
+	return causes
+}
+
+func (q *inquiry) leaving(pod *corev1.Pod) *Cause {
+	node, g, refusers := pod.Spec.NodeName, q.guardOf(pod), q.refusers(pod)
+	c := &Cause{
+		Namespace: pod.Namespace, Name: pod.Name, Policy: pod.Labels[v1alpha1.LabelPolicy], Group: pod.Labels[v1alpha1.LabelGroup], Node: node,
+	}
+	foreign := slices.DeleteFunc(slices.Clone(refusers), func(name string) bool { return g != nil && name == disruption.Name(c.Policy) })
+	switch {
+	case q.whyDead(node) != "":
+		return q.onDeadNode(c, "cannot be stopped")
+	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && pod.DeletionTimestamp.Time.Before(q.now):
+		q.advise("Find out why the finalizers of pod %s/%s stay.", c.Namespace, c.Name)
+		c.is(Stopping, "should have stopped by %s, and has the finalizers %s", facts.Clock(pod.DeletionTimestamp.Time), facts.List(pod.Finalizers))
+		c.Blocked = true
+		return c
+	case pod.DeletionTimestamp != nil:
+		return c.is(Stopping, "is stopping, and has until %s", facts.Clock(pod.DeletionTimestamp.Time))
+	case len(refusers) > 1:
+		q.advise("Delete PodDisruptionBudget %s in namespace %s, or narrow its selector.", foreign[0], c.Namespace)
+		return c.is(ForeignBudget, "is selected by the PodDisruptionBudgets %s, and Kubernetes evicts no pod that has two", facts.List(refusers))
+	case len(foreign) > 0:
+		q.advise("See `kubectl describe pdb %s -n %s`, which is not Bulkhead's.", foreign[0], c.Namespace)
+		return c.is(ForeignBudget, "is refused by PodDisruptionBudget %s", foreign[0])
+	case g == nil:
+		return c.is(MayGo, "may be evicted")
+	case q.unattended[g.Key] != "":
+		q.advise("Start Bulkhead's scheduler. Until then no budget opens, and no evicted member gets a node.")
+		return c.is(NoScheduler, "%s", q.unattended[g.Key])
+	}
+	return q.judged(c, g, len(refusers) > 0)
+}
+
+// judged explains a member by its policy's verdict. refused is what the stored budget says.
+func (q *inquiry) judged(c *Cause, g *guarded, refused bool) *Cause {
+	account := q.accountOf(g)
+	verdict := account.Verdicts[c.Name]
+	if endless := account.WhyEndless(sets.New(c.Node)); endless != "" {
+		q.advise("Raise spec.disruption.maxUnavailable of policy %s, or give its members on node %s somewhere else to run.", g.Key, c.Node)
+		return c.is(Reason(facts.WaitCrowded), "the drain cannot end: %s", endless)
+	}
+	switch drainable := meta.FindStatusCondition(g.Policy.Status.Conditions, v1alpha1.ConditionDrainable); {
+	case !refused:
+		return c.is(MayGo, "may be evicted")
+	case !verdict.Wait.Waits() && q.draining.Has(c.Node) && !q.cordoned.Has(c.Node):
+		return c.is(MayGo, "may be evicted once the node is cordoned")
+	case !verdict.Wait.Waits() && drainable != nil:
+		return c.is(NoPass, "has no pass yet, and its policy says: %s", drainable.Message)
+	case !verdict.Wait.Waits():
+		return c.is(NoPass, "has no pass yet")
+	}
+	c.is(Reason(verdict.Wait.Reason), "%s", verdict.Wait.Message)
+	q.follow(c, g, verdict)
+	return c
+}
+
+// follow finds what is behind a verdict.
+func (q *inquiry) follow(c *Cause, g *guarded, verdict disruption.Verdict) {
+	account := q.accountOf(g)
+	switch verdict.Wait.Reason {
+	case facts.WaitOrder:
+		c.Message = fmt.Sprintf("follows the members of policy %s off this node", verdict.Behind)
+	case facts.WaitNeighbour:
+		c.Message = fmt.Sprintf("waits until policy %s, which shares this node, has its members back", verdict.Behind)
+		q.awaitCounted(c, q.policies[verdict.Behind])
+	case facts.WaitHold:
+		q.advise("Once its reason has passed, remove the annotation %s that holds policy %s.", v1alpha1.AnnotationHold, g.Key)
+	case facts.WaitPaused:
+		q.advise("Run `kubectl bulkhead rollout resume %s -n %s`, or undo the change.", g.Key.Name, g.Key.Namespace)
+	case facts.WaitApproval:
+		q.advise("Run `kubectl bulkhead rollout approve %s -n %s` when it asks, or undo the change.", g.Key.Name, g.Key.Namespace)
+		q.awaitCounted(c, g)
+	case facts.WaitBudget:
+		q.advise("See the Guarded condition in `kubectl bulkhead status %s -n %s`.", g.Key.Name, g.Key.Namespace)
+	case facts.WaitHandOver:
+	case facts.WaitCheck:
+		if !slices.ContainsFunc(account.Counted, func(m disruption.Counted) bool { return m.Down }) {
+			q.advise("In namespace %s, %s.", g.Key.Namespace, account.CheckCure)
+			return
+		}
+		fallthrough
+	default:
+		q.awaitCounted(c, g)
+	}
+}
+
+// awaitCounted has a cause wait for a policy's counted members: for those that are down, if any is.
+func (q *inquiry) awaitCounted(c *Cause, g *guarded) {
+	counted := q.accountOf(g).Counted
+	if q.told.Has(g) {
+		// They are shown once, but a cycle may close through them.
+		for _, m := range counted {
+			if q.closeCycle(g.awaitedBy(m)) {
+				c.WaitsFor = append(c.WaitsFor, q.returning(g, m))
+				return
+			}
+		}
+		return
+	}
+	q.told.Insert(g)
+	for _, m := range counted {
+		if m.Down || !counted[0].Down {
+			c.WaitsFor = append(c.WaitsFor, q.returning(g, m))
+		}
+	}
+}
+
+// awaitedBy names the nodes, of which a counted member needs one back in service.
+func (g *guarded) awaitedBy(m disruption.Counted) []string {
+	if member := g.Plan.Member(m.Name); m.Stalled && member != nil {
+		return []string{member.Node}
+	}
+	return g.Plan.AwaitedNodes(m.Name)
+}
+
+// closeCycle reports whether a member awaits some nodes, and all are on the path.
+func (q *inquiry) closeCycle(nodes []string) bool {
+	return len(nodes) > 0 && sets.New(q.path...).HasAll(nodes...)
+}
+
+func (q *inquiry) returning(g *guarded, m disruption.Counted) *Cause {
+	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: g.Plan.TiedTo(m.Name)}
+	if pod := q.index.Pod(c.Namespace, c.Name); pod != nil {
+		c.Node = cmp.Or(pod.Spec.NodeName, c.Node)
+	}
+	nodes := g.awaitedBy(m)
+	switch {
+	case c.Node != "" && q.whyDead(c.Node) != "":
+		return q.onDeadNode(c, "is down")
+	case q.closeCycle(nodes):
+		if !slices.Contains(q.diagnosis.Uncordon, nodes[0]) {
+			q.diagnosis.Uncordon = append(q.diagnosis.Uncordon, nodes[0])
+		}
+		q.advise("These drains wait for each other. Stop that of %s, run `kubectl uncordon %[1]s`, and drain it after the others.", nodes[0])
+		return c.is(Cycle, "is down until the drain of node %s ends, which closes a cycle", nodes[0])
+	case m.Cure != "":
+		q.advise("For %s/%s: %s.", c.Namespace, c.Name, m.Cure)
+	}
+	if len(nodes) > 0 {
+		return q.awaitDrain(c, nodes)
+	}
+	return c.is(Counted, "%s", m.Doing)
+}
+
+// awaitDrain follows one of the nodes that a member could run on. One that no pod keeps from ending comes first.
+func (q *inquiry) awaitDrain(c *Cause, nodes []string) *Cause {
+	nodes = slices.DeleteFunc(nodes, func(node string) bool { return slices.Contains(q.path, node) })
+	free := slices.IndexFunc(nodes, func(node string) bool {
+		return !slices.ContainsFunc(q.podsOn(node), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && len(q.refusers(pod)) > 0 })
+	})
+	node := nodes[max(free, 0)]
+	c.is(AwaitsDrain, "is down until node %s is back in service", node)
+	if !q.followed.Has(node) {
+		c.WaitsFor = slices.DeleteFunc(q.drainOf(node), func(other *Cause) bool { return !other.Blocked })
+		if len(c.WaitsFor) == 0 {
+			q.advise("Finish the work on node %s, which is in maintenance (%s), and put it back in service.", node, q.maintenanceOf(c, node))
+		}
+	}
+	return c
+}
+
+func (q *inquiry) maintenanceOf(c *Cause, node string) string {
+	plan := q.policies[index.Key{Namespace: c.Namespace, Name: c.Policy}].Plan
+	return facts.Maintenance(plan.Nodes.Get(node), plan.Policy.Spec.MaintenanceLabels)
+}
+
+func (q *inquiry) onDeadNode(c *Cause, state string) *Cause {
+	q.advise("Bring node %s back. If it is gone for good, make sure that it is off, run `kubectl delete node %[1]s`, and replace its members' local disks.", c.Node)
+	return c.is(DeadNode, "%s, because node %s %s", state, c.Node, q.whyDead(c.Node))
+}
