@@ -846,6 +846,24 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              lease:
+                description: |-
+                  lease is the one that the scheduler holds while it runs. A status is not written
+                  at rest, so only the Lease tells whether it is still kept up to date. It is
+                  absent if the scheduler runs without leader election.
+                properties:
+                  name:
+                    description: name is the Lease's name.
+                    maxLength: 253
+                    type: string
+                  namespace:
+                    description: namespace is the Lease's namespace.
+                    maxLength: 63
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
               members:
                 description: 'members is the roster: the group of each lasting member,
                   present or not.'
@@ -1073,6 +1091,15 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              warnings:
+                description: warnings describes what a node autoscaler would strand,
+                  and how to mend that.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
         x-kubernetes-validations:
@@ -1129,9 +1156,10 @@ metadata:
     app.kubernetes.io/name: bulkhead
 rules:
 # create is for a profile's defaultPolicy, and patch keeps one that a user has edited.
+# That patch drops an owner, for which OpenShift asks for delete. The scheduler deletes no policy.
 - apiGroups: [bulkhead.dev]
   resources: [isolationpolicies]
-  verbs: [get, list, watch, create, patch]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [bulkhead.dev]
   resources: [isolationpolicies/status]
   verbs: [update]
@@ -1264,6 +1292,21 @@ rules:
   verbs: [get, update]
 
 ---
+# The kubectl plugin reads the Lease to learn whether a scheduler runs.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: bulkhead:lease-reader
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [bulkhead]
+  verbs: [get]
+
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
@@ -1297,6 +1340,23 @@ subjects:
 - kind: ServiceAccount
   name: bulkhead
   namespace: "bulkhead-system"
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: bulkhead:lease-reader
+  namespace: "bulkhead-system"
+  labels:
+    app.kubernetes.io/name: bulkhead
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: bulkhead:lease-reader
+subjects:
+- apiGroup: rbac.authorization.k8s.io
+  kind: Group
+  name: system:authenticated
 
 ---
 apiVersion: v1

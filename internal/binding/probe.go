@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -83,15 +84,29 @@ func (p *labelProbe) start(r *index.Reservation) bool {
 func (p *labelProbe) observe(pod *corev1.Pod) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	was := p.support
 	probed := p.testing != nil && p.testing.Pod.UID == pod.UID && !p.testing.HasEnded()
 	switch {
 	case pod.Labels[v1alpha1.LabelGroup] == "", probed && pod.Labels[v1alpha1.LabelBindingProbe] != string(pod.UID):
-		p.support = serverDrops
-	case probed && was == serverUntested:
-		p.support = serverCopies
+		p.learn(serverDrops)
+	case probed && p.support == serverUntested:
+		p.learn(serverCopies)
 	}
-	if was == serverUntested && p.support != serverUntested {
+}
+
+// learn needs the lock held.
+func (p *labelProbe) learn(support serverSupport) {
+	if p.support == serverUntested {
 		close(p.answered)
+	}
+	p.support = support
+}
+
+// HeedVersion keeps labels off Bindings unless every replica of the API server copies them. That is the
+// default from 1.35, and a replica may be one version behind the one that has answered.
+func (s *Attempts) HeedVersion(server *version.Version) {
+	if server.LessThan(version.MajorMinor(1, 36)) {
+		s.probe.mu.Lock()
+		defer s.probe.mu.Unlock()
+		s.probe.learn(serverDrops)
 	}
 }

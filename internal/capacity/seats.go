@@ -109,7 +109,7 @@ func (c *Counter) roomBeside(shape *facts.Shape, most, node int, beside []Pods) 
 	return sort.Search(min(most, room), func(seated int) bool {
 		all := together(append(slices.Clip(beside), Pods{Count: seated + 1, Shape: shape}))
 		// A shape with no requests meets only the node's limit on pods.
-		return c.in.Room(name, all) <= 0 || c.in.Room(name, &facts.Shape{Priority: all.Priority}) <= pods+seated
+		return c.in.Room(name, all) <= 0 || c.in.Room(name, &facts.Shape{Preempts: all.Preempts}) <= pods+seated
 	})
 }
 
@@ -127,7 +127,7 @@ func (c *Counter) room(shape *facts.Shape, node int) int {
 
 // together sums the pods' requests. The sum may preempt only what all of them may.
 func together(all []Pods) *facts.Shape {
-	sum := &facts.Shape{Requests: corev1.ResourceList{}, Priority: all[0].Shape.Priority}
+	sum := &facts.Shape{Requests: corev1.ResourceList{}, Preempts: all[0].Shape.Preempts}
 	for _, p := range all {
 		for name, quantity := range p.Shape.Requests {
 			quantity = quantity.DeepCopy()
@@ -135,7 +135,7 @@ func together(all []Pods) *facts.Shape {
 			quantity.Add(sum.Requests[name])
 			sum.Requests[name] = quantity
 		}
-		sum.Priority = min(sum.Priority, p.Shape.Priority)
+		sum.Preempts = min(sum.Preempts, p.Shape.Preempts)
 	}
 	return sum
 }

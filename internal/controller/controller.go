@@ -16,6 +16,7 @@ import (
 	"bulkhead.dev/bulkhead/internal/core"
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // Controller keeps every policy of an index in order.
@@ -24,6 +25,8 @@ type Controller struct {
 	// Client must have a rate limit of its own, or repairs would slow binds.
 	Client   kubernetes.Interface
 	Reporter *Reporter
+	// Lease is nil without leader election.
+	Lease *v1alpha1.LeaseReference
 	// Activate sends waiting pods back to the scheduling queue.
 	Activate func(klog.Logger, map[string]*corev1.Pod)
 

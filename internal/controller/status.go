@@ -37,6 +37,7 @@ func (c *Controller) syncStatus(ctx context.Context, key index.Key) (time.Durati
 			snapshot, report = latest, c.assess(latest)
 		}
 		status.ObservedGeneration, status.SchedulerNames = latest.Policy.Generation, c.Index.SchedulerNames()
+		status.Lease, status.Warnings = c.Lease, report.Warnings
 		status.WantedMembers, status.ReadyMembers = new(int32(report.Wanted)), new(int32(report.Ready))
 		setConditions(status, latest.Policy.Generation, report.Conditions...)
 		c.addGuard(latest, status)

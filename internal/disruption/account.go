@@ -21,7 +21,7 @@ type Account struct {
 // Counted is a member that has yet to recover.
 type Counted struct {
 	Name, Group string
-	// Stalled is true for one that is Down, that only a new pod would mend, and that may not go yet.
+	// Stalled is true for one that only a new pod would mend, and that may not go yet.
 	Down, Stalled bool
 	// Doing is a sentence about it. Cure is empty if waiting will do.
 	Doing, Cure string
@@ -31,14 +31,15 @@ type Counted struct {
 // leader's Memory, so it cannot tell how much of a pass or a cooling is left.
 func Explain(in Input) *Account {
 	t := count(in)
-	planRollouts(t)
+	r := planRollouts(t)
 	t.grantPasses()
 	a := &Account{t: t, Verdicts: t.verdicts()}
 	if t.checks.fail() {
 		a.CheckCure = t.checks.failure.cure
 	}
 	for _, m := range slices.Concat(filter(t.counted, (*member).down), filter(t.counted, func(m *member) bool { return !m.down() })) {
-		c := Counted{Name: m.Name, Group: m.Group, Down: m.down(), Stalled: m.lost() && m.draining && m.verdict.Wait.Waits()}
+		needsPod := m.lost() || m.outdated && r.ailsOnFormerRevision(r.updateOf(m), m)
+		c := Counted{Name: m.Name, Group: m.Group, Down: m.down(), Stalled: needsPod && m.draining && m.verdict.Wait.Waits()}
 		switch one := []*member{m}; {
 		case m.down() || m.joining:
 			c.Doing, c.Cure = t.doing(one), t.cure(one)

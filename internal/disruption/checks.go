@@ -107,5 +107,12 @@ func (t *turn) checksRecord() checksRecord {
 	if len(t.Owner.Spec.Disruption.Checks) == 0 {
 		return checksRecord{}
 	}
-	return checksRecord{Awaited: names(filter(t.members, func(m *member) bool { return m.lapsed })), Excused: sets.List(t.checks.excused)}
+	excused := t.checks.excused.Clone()
+	for _, m := range t.members {
+		// A pass begins a turn, and may be used while no leader watches.
+		if m.pass && !t.checks.fail() {
+			excused.Insert(m.group.key())
+		}
+	}
+	return checksRecord{Awaited: names(filter(t.members, func(m *member) bool { return m.lapsed })), Excused: sets.List(excused)}
 }

@@ -82,10 +82,10 @@ func (t *turn) awaitNeighbours(m *member) bool {
 	return false
 }
 
-// awaitedOn reports whether another policy's member is down until a host's drain ends.
+// awaitedOn reports whether another policy's member is down until our members have left a draining host.
 func (t *turn) awaitedOn(host string) bool {
-	away := func(other *Footprint) bool { return other.hosts[host].away }
-	return slices.ContainsFunc(t.Neighbours.earlier, away) || slices.ContainsFunc(t.Neighbours.later, away)
+	return slices.ContainsFunc(t.Neighbours.earlier, func(other *Footprint) bool { return other.hosts[host].away }) ||
+		slices.ContainsFunc(t.Neighbours.later, func(other *Footprint) bool { return other.hosts[host].down })
 }
 
 // keepsNeighbourDown reports whether an outdated member is next to leave a node that another policy waits for.

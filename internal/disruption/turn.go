@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -136,9 +134,8 @@ func (t *turn) findOverlaps() {
 		if pdb.Name == Name(t.Owner.Name) {
 			continue
 		}
-		// As in the Eviction API, an invalid selector matches nothing.
-		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
-		if err == nil && slices.ContainsFunc(t.members, func(m *member) bool { return m.Enrolled && selector.Matches(labels.Set(m.Pod.Labels)) }) {
+		selects := facts.SelectedBy(pdb)
+		if slices.ContainsFunc(t.members, func(m *member) bool { return m.Enrolled && selects(m.Pod.Pod) }) {
 			t.overlaps = append(t.overlaps, pdb.Name)
 		}
 	}

@@ -34,7 +34,7 @@ func (t *turn) readNodes() {
 // begun reports whether a member has left a node and is not back, or may be leaving.
 func (n *wholeNodes) begun(node string) bool {
 	return slices.ContainsFunc(n.on[node], func(m *member) bool {
-		return m.State == facts.Gone || m.evicted || n.stored.hasPass(m.Name) && !m.overdue
+		return m.down() && !m.guarded() || m.evicted || n.stored.hasPass(m.Name) && !m.overdue
 	})
 }
 
@@ -64,10 +64,11 @@ func (n *wholeNodes) need(node string) (need int, whole bool) {
 		}
 		stuck := n.stuck(m)
 		switch whole = whole || stuck; {
-		case !m.draining || n.takesRoom(m):
+		case n.takesRoom(m):
 		case stuck:
+			// Even if the node is not draining. It may be before the member that has left is back.
 			need++
-		default:
+		case m.draining:
 			passing = 1
 		}
 	}
@@ -81,7 +82,8 @@ func (t *turn) stuck(m *member) bool {
 
 // admit takes room for a member of the turn's group and the rest of its node, or gives it the verdict that there is none.
 func (n *wholeNodes) admit(m *member) bool {
-	if n.promised[m.Node] {
+	if n.promised[m.Node] || m.recorded && !m.draining {
+		// batchOf has seen to a batch.
 		return true
 	}
 	need, whole := n.need(m.Node)

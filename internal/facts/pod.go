@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -142,6 +143,7 @@ func PodOf(pod *corev1.Pod, policy string) *Pod {
 		Pin:           LabelValue(pod.Labels[v1alpha1.LabelRequestedGroup]),
 		ReadyChanged:  pod.CreationTimestamp.Time,
 		Assigned:      LabelValue(pod.Annotations[v1alpha1.AnnotationAssigned]),
+		Gated:         HasGate(&pod.Spec),
 		Name:          pod.Name,
 		Nominated:     pod.Status.NominatedNodeName,
 		LongestTenure: longestTenure(pod),
@@ -156,9 +158,6 @@ func PodOf(pod *corev1.Pod, policy string) *Pod {
 		p.Ready, p.ReadyChanged = ready.Status == corev1.ConditionTrue, ready.LastTransitionTime.Time
 	} else if scheduled := condition(pod, corev1.PodScheduled); scheduled != nil {
 		p.ReadyChanged = scheduled.LastTransitionTime.Time
-	}
-	for _, gate := range pod.Spec.SchedulingGates {
-		p.Gated = p.Gated || gate.Name == v1alpha1.GateAssign
 	}
 	for i := range pod.Spec.Volumes {
 		switch volume := &pod.Spec.Volumes[i]; {
@@ -176,6 +175,11 @@ func PodOf(pod *corev1.Pod, policy string) *Pod {
 	return p
 }
 
+// HasGate reports whether a pod or a template has GateAssign.
+func HasGate(spec *corev1.PodSpec) bool {
+	return slices.Contains(spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.GateAssign})
+}
+
 // Bound reports whether the pod has a node.
 func (p *Pod) Bound() bool { return p.Spec.NodeName != "" }
 
@@ -184,6 +188,9 @@ func (p *Pod) Terminating() bool { return p.DeletionTimestamp != nil }
 
 // Seed reports whether the pod carries the seed label, rightly or not.
 func (p *Pod) Seed() bool { return p.Labels[v1alpha1.LabelSeed] == "true" }
+
+// Admitted reports whether Bulkhead's admission policy has given the pod its scheduler and gate.
+func (p *Pod) Admitted() bool { return p.Annotations[v1alpha1.AnnotationAdmitted] == "true" }
 
 // Unscheduled returns the scheduler's reason for leaving the pod unbound, if
 // it has given one.

@@ -95,6 +95,13 @@ func (p *Pod) Obstacle() string {
 	return ""
 }
 
+// HasProbe reports whether anything but the start of its containers decides when a pod is Ready.
+func HasProbe(spec *corev1.PodSpec) bool {
+	return len(spec.ReadinessGates) > 0 || slices.ContainsFunc(slices.Concat(spec.InitContainers, spec.Containers), func(c corev1.Container) bool {
+		return c.ReadinessProbe != nil || c.StartupProbe != nil
+	})
+}
+
 // ProbeLag returns how long the pod can stay Ready after its readiness probes begin
 // to fail. The kubelet runs a container's probes one after another, so a timeout
 // that is longer than the period takes its place.

@@ -3,6 +3,7 @@ package facts
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -14,12 +15,15 @@ import (
 	schedulinghelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 )
 
 // Shape is what a pod, or a template, asks of a node.
 type Shape struct {
 	Requests corev1.ResourceList
 	Priority int32
+	// Preempts is the priority below which it can take other pods' room.
+	Preempts int32
 
 	// Exclusive is true if a node seats at most one pod of the workload.
 	Exclusive   bool
@@ -27,7 +31,7 @@ type Shape struct {
 	Tolerations []corev1.Toleration
 	// Key is equal for shapes that select and tolerate alike.
 	Key ShapeKey
-	// Size is equal for shapes that have the same requests and priority.
+	// Size is equal for shapes that have the same Requests and Preempts.
 	Size ShapeKey
 }
 
@@ -52,7 +56,10 @@ func ShapeOf(pod *corev1.Pod) *Shape {
 		Tolerations: pod.Spec.Tolerations,
 		Key:         unique.Make(key.String()),
 	}
-	size := fmt.Sprint(s.Priority)
+	if s.Preempts = s.Priority; ptr.Deref(pod.Spec.PreemptionPolicy, "") == corev1.PreemptNever {
+		s.Preempts = math.MinInt32
+	}
+	size := fmt.Sprint(s.Preempts)
 	for _, name := range slices.Sorted(maps.Keys(s.Requests)) {
 		quantity := s.Requests[name]
 		size += " " + string(name) + "=" + quantity.String()

@@ -42,7 +42,7 @@ func StatefulSetOf(set *appsv1.StatefulSet) *StatefulSet {
 		Policy:      LabelValue(template.Labels[v1alpha1.LabelPolicy]),
 		Workload:    StatefulSetWorkload(set.Name),
 		Pin:         LabelValue(template.Labels[v1alpha1.LabelRequestedGroup]),
-		Shape:       ShapeOf(&corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}),
+		Shape:       ShapeOf(podOfTemplate(template)),
 	}
 	if set.Spec.Ordinals != nil {
 		s.First = max(int(set.Spec.Ordinals.Start), 0)

@@ -10,13 +10,6 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-const (
-	// Karpenter labels a node as initialized once all of its NodePool's
-	// startupTaints are gone.
-	labelKarpenterPool        = "karpenter.sh/nodepool"
-	labelKarpenterInitialized = "karpenter.sh/initialized"
-)
-
 // Maintenance returns the labels, drain taints or cordon that put a node in maintenance, or "".
 func Maintenance(node *corev1.Node, labels v1alpha1.Labels) string {
 	var causes []string
@@ -101,5 +94,5 @@ func IsPassing(node *corev1.Node, taint *corev1.Taint) bool {
 		return true
 	}
 	// Only the NodePool says which of a starting node's taints will stay.
-	return node.Labels[labelKarpenterPool] != "" && node.Labels[labelKarpenterInitialized] != "true"
+	return MadeByKarpenter(node) && node.Labels[labelKarpenterInitialized] != "true"
 }

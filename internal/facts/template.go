@@ -2,6 +2,7 @@ package facts
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/component-helpers/resource"
 	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -25,6 +27,32 @@ func StatefulSetAfter(before *StatefulSet, set *appsv1.StatefulSet) *StatefulSet
 		s.former = dropped[:min(len(dropped), maxFormerTolerations)]
 	}
 	return s
+}
+
+// podOfTemplate gives a template the requests that the API server derives from limits, which it does only for pods.
+func podOfTemplate(template *corev1.PodTemplateSpec) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: *template.Spec.DeepCopy()}
+	for _, containers := range [...][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			requestLimits(&containers[i].Resources, nil)
+		}
+	}
+	if pod.Spec.Resources != nil {
+		requestLimits(pod.Spec.Resources, resource.AggregateContainerRequests(pod, resource.PodResourcesOptions{}))
+	}
+	return pod
+}
+
+// requestLimits has each limit stand for a request that is made neither here nor elsewhere.
+func requestLimits(resources *corev1.ResourceRequirements, elsewhere corev1.ResourceList) {
+	requests := corev1.ResourceList{}
+	for name, limit := range resources.Limits {
+		if _, made := elsewhere[name]; !made {
+			requests[name] = limit
+		}
+	}
+	maps.Copy(requests, resources.Requests)
+	resources.Requests = requests
 }
 
 func among(tolerations []corev1.Toleration) func(corev1.Toleration) bool {
@@ -52,7 +80,7 @@ func (p *Pod) NextShape(set *StatefulSet) *Shape {
 		return slices.Contains(fromPolicy, cmp.Or(t.Key, "*"))
 	})
 	if set != nil {
-		next = &corev1.Pod{ObjectMeta: set.Spec.Template.ObjectMeta, Spec: set.Spec.Template.Spec}
+		next = podOfTemplate(&set.Spec.Template)
 		kept = slices.Concat(next.Spec.Tolerations, slices.DeleteFunc(kept, among(set.former)))
 	}
 	next.Spec.Tolerations = kept

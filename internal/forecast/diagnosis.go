@@ -10,7 +10,7 @@ type Diagnosis struct {
 	WaysOut []string `json:"waysOut,omitempty"`
 	// Uncordon names the nodes whose uncordon would break a cycle of drains.
 	Uncordon []string `json:"uncordon,omitempty"`
-	// Hidden says what the user may not read, and so may be missing.
+	// Hidden says what the user cannot see, so that a cause may be missing.
 	Hidden []string `json:"hidden,omitempty"`
 }
 

@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"bulkhead.dev/bulkhead/internal/facts"
@@ -34,10 +33,7 @@ func (d *Drains) podsOn(node string) (pods []*corev1.Pod) {
 
 // refusers names the stored budgets for which an eviction of a pod would be refused now.
 func (d *Drains) refusers(pod *corev1.Pod) (names []string) {
-	budgets := slices.DeleteFunc(d.index.Budgets(pod.Namespace), func(pdb *policyv1.PodDisruptionBudget) bool {
-		selector, err := metav1.LabelSelectorAsSelector(pdb.Spec.Selector)
-		return err != nil || !selector.Matches(labels.Set(pod.Labels))
-	})
+	budgets := slices.DeleteFunc(d.index.Budgets(pod.Namespace), func(pdb *policyv1.PodDisruptionBudget) bool { return !facts.SelectedBy(pdb)(pod) })
 	if pod.Status.Phase == corev1.PodPending || len(budgets) == 1 && admits(budgets[0], pod) {
 		return nil
 	}

@@ -43,6 +43,7 @@ func (r *rehearsal) podOfSet(set *appsv1.StatefulSet, name string) *corev1.Pod {
 		},
 		Spec: *set.Spec.Template.Spec.DeepCopy(),
 	}
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetPodNameLabel, name)
 	for _, template := range set.Spec.VolumeClaimTemplates {
 		// Charts list a volume for a claim template to replace.
 		pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == template.Name })

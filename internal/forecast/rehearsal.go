@@ -58,7 +58,8 @@ func (w *World) Rehearse(policy *v1alpha1.IsolationPolicy, schedulers health.Sch
 		}
 	}
 	report := newReport(last, members)
-	report.Warnings = slices.Concat(r.schedulerWarnings(last), placementWarnings(last), w.Warnings(last, schedulers))
+	report.Warnings = slices.Concat(
+		r.schedulerWarnings(last), placementWarnings(last), w.guardWarnings(last), w.Warnings(last, schedulers), health.AutoscalerWarnings(last))
 	report.Moves = r.eveningMoves()
 	return report
 }
@@ -67,6 +68,11 @@ func (r *rehearsal) admittedSchedulers(plan *placement.Plan) map[string]string {
 	admitted, samples := map[string]string{}, health.Samples(plan)
 	for _, set := range plan.StatefulSets {
 		sample := samples[facts.StatefulSetWorkload(set.Name)]
+		for _, m := range plan.Members {
+			if m.Set == set && m.Enrolled && m.Pod.Admitted() {
+				sample = cmp.Or(sample, m.Pod)
+			}
+		}
 		if sample != nil && r.schedulers.Fault(&set.Spec.Template.Spec) != "" && r.schedulers.Fault(&sample.Spec) == "" {
 			admitted[set.Name] = sample.Spec.SchedulerName
 		}

@@ -8,9 +8,13 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
+	"bulkhead.dev/bulkhead/internal/disruption"
+	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/placement"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // usualScheduler is the name that Bulkhead is installed with.
@@ -19,11 +23,11 @@ const usualScheduler = "bulkhead"
 // Warnings returns what both `status` and `plan` warn of.
 func (w *World) Warnings(plan *placement.Plan, schedulers health.Schedulers) []string {
 	warnings := health.Warnings(plan, schedulers)
-	var sets []appsv1.StatefulSet
+	var statefulSets []appsv1.StatefulSet
 	for _, set := range plan.StatefulSets {
-		sets = append(sets, *set.StatefulSet)
+		statefulSets = append(statefulSets, *set.StatefulSet)
 	}
-	for _, class := range health.ImmediateClasses(sets, w.Classes) {
+	for _, class := range health.ImmediateClasses(statefulSets, w.Classes) {
 		if warning := health.BindingWarning(class, w.Volumes); warning != "" {
 			warnings = append(warnings, warning)
 		}
@@ -69,6 +73,37 @@ func placementWarnings(plan *placement.Plan) (warnings []string) {
 	warnings = append(warnings, health.Typos(plan)...)
 	if len(plan.Tolerations) > 0 {
 		warnings = append(warnings, "this assumes that the scheduler's allowedTolerationKeys allows nodePlacement.tolerations")
+	}
+	return warnings
+}
+
+// guardWarnings foresees what would undo a policy's budget, joins or seeds.
+func (w *World) guardWarnings(plan *placement.Plan) (warnings []string) {
+	spec, probeless := &plan.Policy.Spec, sets.New[string]()
+	heedsReadiness := spec.Disruption != nil || spec.Joining == v1alpha1.JoiningOneAtATime || spec.Seeds != nil && spec.Seeds.Mode == v1alpha1.SeedAfterReady
+	var pods []*corev1.Pod
+	for _, m := range plan.Members {
+		if m.Pod == nil || m.Guest || !m.Wanted {
+			continue
+		}
+		pod := &m.Pod.Spec
+		if m.Set != nil {
+			pod = &m.Set.Spec.Template.Spec
+		}
+		if pods = append(pods, m.Pod.Pod); heedsReadiness && !facts.HasProbe(pod) {
+			probeless.Insert(string(m.Family))
+		}
+	}
+	for i := range w.Budgets {
+		pdb := &w.Budgets[i]
+		if spec.Disruption != nil && pdb.Name != disruption.Name(plan.Policy.Name) && slices.ContainsFunc(pods, facts.SelectedBy(pdb)) {
+			warnings = append(warnings, fmt.Sprintf("PodDisruptionBudget %s also selects members, and Kubernetes evicts no pod that has two: "+
+				"turn it off in its chart, or delete it", pdb.Name))
+		}
+	}
+	if len(probeless) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s has no readiness probe, so a member counts as back as soon as it starts: give it one",
+			facts.List(sets.List(probeless))))
 	}
 	return warnings
 }

@@ -140,7 +140,7 @@ func (q *inquiry) follow(c *Cause, g *guarded, verdict disruption.Verdict) {
 		q.advise("See the Guarded condition in `kubectl bulkhead status %s -n %s`.", g.Key.Name, g.Key.Namespace)
 	case facts.WaitHandOver:
 	case facts.WaitCheck:
-		if !slices.ContainsFunc(account.Counted, func(m disruption.Counted) bool { return m.Down }) {
+		if !slices.ContainsFunc(account.Counted, func(m disruption.Counted) bool { return m.Down || m.Stalled }) {
 			q.advise("In namespace %s, %s.", g.Key.Namespace, account.CheckCure)
 			return
 		}

@@ -9,10 +9,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/index"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/internal/policies"
@@ -35,6 +37,31 @@ func (w *World) Apply(sets []appsv1.StatefulSet) {
 			*live = set
 		} else {
 			w.StatefulSets = append(w.StatefulSets, set)
+		}
+	}
+}
+
+// ApplyBudgets adds PodDisruptionBudgets, in place of the live ones of the same names.
+func (w *World) ApplyBudgets(budgets []policyv1.PodDisruptionBudget) {
+	for _, pdb := range budgets {
+		w.Budgets = append(slices.DeleteFunc(w.Budgets, func(live policyv1.PodDisruptionBudget) bool { return live.Name == pdb.Name }), pdb)
+	}
+}
+
+// Admit does to the templates what the chart's MutatingAdmissionPolicy will do to their pods.
+func (w *World) Admit(schedulers health.Schedulers) {
+	for i := range w.StatefulSets {
+		template := &w.StatefulSets[i].Spec.Template
+		if template.Labels[v1alpha1.LabelPolicy] == "" {
+			continue
+		}
+		if len(schedulers) == 0 {
+			template.Spec.SchedulerName = usualScheduler
+		} else if schedulers.Fault(&template.Spec) != "" {
+			template.Spec.SchedulerName = schedulers[0]
+		}
+		if !facts.HasGate(&template.Spec) {
+			template.Spec.SchedulingGates = append(template.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.GateAssign})
 		}
 	}
 }

@@ -46,6 +46,8 @@ type Report struct {
 	Groups        []v1alpha1.GroupStatus
 	// Down counts, by group, the members that have served and are not Ready.
 	Down map[string]int
+	// Warnings is what AutoscalerWarnings says.
+	Warnings []string
 	// Conditions is empty if the policy does not exist.
 	Conditions []metav1.Condition
 }
@@ -62,6 +64,7 @@ func Assess(in Input) *Report {
 		h.seeded(in.Plan, in.SeedsBlocked)
 		h.Conditions = append(h.Conditions, Resilience(in.Plan))
 		h.ready(in)
+		h.Warnings = AutoscalerWarnings(in.Plan)
 		return h
 	}
 	for _, pod := range in.Unplanned {

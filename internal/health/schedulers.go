@@ -27,7 +27,8 @@ func (s Schedulers) Fault(spec *corev1.PodSpec) string {
 
 // wrongScheduler describes the members that would start without a group, or
 // never. A pod that was adopted from another scheduler is in order once its
-// template is. A template is at fault until a pod shows that admission mends it.
+// template is. A template is at fault until a pod shows that admission mends it,
+// as any pod does that Bulkhead's own admission policy has seen.
 func wrongScheduler(plan *placement.Plan, schedulers Schedulers) string {
 	var names []string
 	var fault string
@@ -37,7 +38,7 @@ func wrongScheduler(plan *placement.Plan, schedulers Schedulers) string {
 			continue
 		}
 		own := schedulers.Fault(&m.Pod.Spec)
-		if set := sets[m.Workload]; m.Bound() && set != nil && (own != "" || untried(set, samples)) {
+		if set := sets[m.Workload]; m.Bound() && set != nil && !m.Pod.Admitted() && (own != "" || untried(set, samples)) {
 			own = schedulers.Fault(&set.Spec.Template.Spec)
 			if sample := samples[m.Workload]; own != "" && sample != nil {
 				own = schedulers.Fault(&sample.Spec)

@@ -16,12 +16,15 @@ import (
 // Survival is what the worst losses would leave of a workload of two or more.
 // The kubectl plugin prints its JSON.
 type Survival struct {
-	// Workload has all of a Deployment's revisions, which serve together.
+	// Workload has all of a Deployment's revisions, which serve together. It has all
+	// the StatefulSets that are pinned to a group each, as StatefulSet/a+b+c.
 	Workload facts.Workload `json:"workload"`
 	Members  int            `json:"members"`
 	Groups   int            `json:"groups"`
 	// Placed counts the members that have a node. Only they can be left.
 	Placed int `json:"placed"`
+	// Ready counts those of them that are Ready now.
+	Ready int `json:"ready"`
 	// Zone and Host are nil if no member is in one.
 	Zone *Loss `json:"worstZone,omitempty"`
 	Host *Loss `json:"worstHost,omitempty"`
@@ -33,6 +36,8 @@ type Loss struct {
 	Domain      string `json:"domain"`
 	MembersLeft int    `json:"membersLeft"`
 	GroupsLeft  int    `json:"groupsLeft"`
+	// ReadyLeft is the fewest Ready members that the loss of any one such domain would leave now.
+	ReadyLeft int `json:"readyLeft"`
 }
 
 // Describe words a loss of the domain that key labels.
@@ -52,6 +57,15 @@ func (s Survival) Describe(key string, loss *Loss) string {
 		text += fmt.Sprintf(" (%d without a node)", s.Members-s.Placed)
 	}
 	return text
+}
+
+// DescribePresent is Describe, which speaks of the layout, and then what holds while some members are not Ready.
+func (s Survival) DescribePresent(key string, loss *Loss) string {
+	if s.Ready == s.Placed {
+		return s.Describe(key, loss)
+	}
+	return fmt.Sprintf("with all Ready, %s; but only %d of %d are Ready now, and as few as %d would be left",
+		s.Describe(key, loss), s.Ready, s.Members, loss.ReadyLeft)
 }
 
 // Survivals reports on each workload of two or more members.
@@ -80,19 +94,21 @@ type layout struct {
 type seat struct {
 	group string
 	node  *corev1.Node
+	ready bool
 }
 
 func layoutsOf(plan *placement.Plan) (layouts []layout) {
 	var order []facts.Workload
-	families := map[facts.Workload][]*placement.Member{}
+	families, together := map[facts.Workload][]*placement.Member{}, judgedWith(plan)
 	for _, m := range plan.Members {
 		if !m.Wanted {
 			continue
 		}
-		if families[m.Family] == nil {
-			order = append(order, m.Family)
+		family := cmp.Or(together[m.Family], m.Family)
+		if families[family] == nil {
+			order = append(order, family)
 		}
-		families[m.Family] = append(families[m.Family], m)
+		families[family] = append(families[family], m)
 	}
 	for _, family := range order {
 		if len(families[family]) < 2 {
@@ -101,13 +117,17 @@ func layoutsOf(plan *placement.Plan) (layouts []layout) {
 		l, groups := layout{Survival: Survival{Workload: family, Members: len(families[family])}}, map[string]bool{}
 		revisions := map[facts.Workload]int{}
 		for _, m := range families[family] {
-			revisions[m.Workload]++
-			l.size, l.guest = max(l.size, revisions[m.Workload]), m.Guest
+			revision := cmp.Or(together[m.Workload], m.Workload)
+			revisions[revision]++
+			l.size, l.guest = max(l.size, revisions[revision]), m.Guest
 			if m.Group != "" {
 				groups[m.Group] = true
 			}
 			if node := plan.Nodes.Get(m.Node); node != nil {
-				l.seats = append(l.seats, seat{m.Group, node})
+				l.seats = append(l.seats, seat{m.Group, node, m.State == facts.Up})
+				if m.State == facts.Up {
+					l.Ready++
+				}
 			}
 		}
 		l.Groups, l.Placed = len(groups), len(l.seats)
@@ -132,10 +152,13 @@ func (l layout) worstLoss(key string) (worst *Loss) {
 		domain string
 		spread bool
 	}
-	members, homes := map[string]int{}, map[string]home{}
+	members, ready, mostReady, homes := map[string]int{}, map[string]int{}, 0, map[string]home{}
 	for _, s := range l.seats {
 		domain := facts.NodeValue(s.node, key)
-		members[domain]++
+		if members[domain]++; s.ready {
+			ready[domain]++
+			mostReady = max(mostReady, ready[domain])
+		}
 		if h, known := homes[s.group]; s.group != "" {
 			homes[s.group] = home{domain, h.spread || known && h.domain != domain}
 		}
@@ -147,7 +170,7 @@ func (l layout) worstLoss(key string) (worst *Loss) {
 		}
 	}
 	for domain, n := range members {
-		loss := &Loss{Domain: domain, MembersLeft: len(l.seats) - n, GroupsLeft: len(homes) - wholeGroups[domain]}
+		loss := &Loss{Domain: domain, MembersLeft: len(l.seats) - n, GroupsLeft: len(homes) - wholeGroups[domain], ReadyLeft: l.Ready - mostReady}
 		if worst == nil || loss.compare(worst) < 0 {
 			worst = loss
 		}

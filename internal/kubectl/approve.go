@@ -31,7 +31,7 @@ func (r *rolloutCommand) approve(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	rollout, err := toApprove(policy, r.force)
+	rollout, err := toApprove(policy.IsolationPolicy, r.force)
 	if err != nil {
 		return err
 	}

@@ -22,6 +22,7 @@ type client struct {
 	namespace string
 	// namespaceGiven is true if --namespace chose it.
 	namespaceGiven bool
+	clock          serverClock
 }
 
 func connect(flags *genericclioptions.ConfigFlags) (*client, error) {
@@ -32,6 +33,7 @@ func connect(flags *genericclioptions.ConfigFlags) (*client, error) {
 	// The default limit of five requests a second would slow a plan of several policies.
 	config.QPS, config.Burst = 50, 100
 	c := &client{}
+	config.Wrap(c.clock.watch)
 	if c.namespace, c.namespaceGiven, err = flags.ToRawKubeConfigLoader().Namespace(); err != nil {
 		return nil, err
 	}

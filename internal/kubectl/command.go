@@ -23,6 +23,7 @@ const (
 	exitStranded    exitCode = 2
 	exitNoSuccessor exitCode = 2
 	exitNotYet      exitCode = 2
+	exitBlocked     exitCode = 2
 	exitWaiting     exitCode = 3
 )
 
@@ -62,7 +63,7 @@ func newRoot() *cobra.Command {
 	flags.AddFlags(root.PersistentFlags())
 	cobra.CheckErr(root.RegisterFlagCompletionFunc("namespace", complete(flags, (*client).namespaceNames)))
 
-	root.AddCommand(newStatus(flags), newPlan(flags), newMaintenance(flags), newRollout(flags), &cobra.Command{
+	root.AddCommand(newStatus(flags), newPlan(flags), newWhy(flags), newMaintenance(flags), newRollout(flags), &cobra.Command{
 		Use:               "version",
 		Short:             "Print the plugin's version",
 		Args:              cobra.NoArgs,

@@ -44,6 +44,7 @@ func newMaintenance(flags *genericclioptions.ConfigFlags) *cobra.Command {
 		Use:   "begin" + nodes,
 		Short: "Have nodes take no member, and their seeds hand over",
 		Long: `Have nodes take no member, and their seeds hand over. It evicts nothing.
+It warns first if a drain of all the nodes together could not end.
 
 With --wait, the exit status is 2 if a seed stays because it has no successor.
 A group of one has none, so add --allow-kept-seeds to go on in spite of that.`,
@@ -104,6 +105,7 @@ func (m *maintenanceCommand) begin(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	c.warnOfObstacles(cmd, nodes)
 	patch := nodePatch{Labels: m.pre}
 	if purpose := m.nodes.purpose(c.namespace); purpose != "" {
 		patch.Annotations = map[string]*string{annotationMaintenanceFor: &purpose}
@@ -113,6 +115,25 @@ func (m *maintenanceCommand) begin(cmd *cobra.Command, args []string) error {
 	}
 	h := &handOver{client: c, out: cmd.OutOrStdout(), nodes: nodes, allowKept: m.allowKept}
 	return h.await(cmd.Context(), m.timeout)
+}
+
+// warnOfObstacles stops nothing. The nodes may well be drained one after another, or not at all.
+func (c *client) warnOfObstacles(cmd *cobra.Command, nodes []string) {
+	drains, hidden, err := c.readDrains(cmd.Context(), nodes, nil)
+	if err != nil {
+		cmd.PrintErrf("warning: cannot tell whether a drain would end: %s\n", safe(err.Error()))
+		return
+	}
+	obstacles := drains.Obstacles()
+	for _, obstacle := range obstacles {
+		cmd.PrintErrf("warning: a drain of %s would not end: %s\n", describeNodes(nodes), safe(obstacle))
+	}
+	if len(obstacles) > 0 && len(nodes) > 1 {
+		cmd.PrintErrln("warning: if that is for lack of other nodes, take one at a time, and end its maintenance before you drain the next")
+	}
+	if len(hidden) > 0 {
+		cmd.PrintErrf("warning: cannot tell whether a drain would end, because you cannot see %s\n", facts.List(hidden))
+	}
 }
 
 func (m *maintenanceCommand) end(cmd *cobra.Command, args []string) error {

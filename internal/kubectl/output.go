@@ -36,8 +36,22 @@ func (f *format) addFlag(cmd *cobra.Command) {
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json", "yaml"}, cobra.ShellCompDirectiveNoFileComp)))
 }
 
-// report is what a command has to say about one policy.
+// report is what a command has to say. Its JSON is what --output prints.
 type report interface{ write(*page) }
+
+// perPolicy is a report for each of some policies.
+type perPolicy[R report] struct {
+	Policies []R `json:"policies"`
+}
+
+func (all perPolicy[R]) write(p *page) {
+	for i, r := range all.Policies {
+		if i > 0 {
+			p.line("")
+		}
+		r.write(p)
+	}
+}
 
 // screen prints reports. It prints nothing that is the same as the last.
 type screen struct {
@@ -47,7 +61,7 @@ type screen struct {
 }
 
 func showReports[R report](s *screen, reports []R) error {
-	text, err := render(s.format, printers.AllowsColorOutput(s.out), reports)
+	text, err := render(s.format, printers.AllowsColorOutput(s.out), perPolicy[R]{append([]R{}, reports...)})
 	if err != nil || text == s.last {
 		return err
 	}
@@ -60,18 +74,13 @@ func showReports[R report](s *screen, reports []R) error {
 	return err
 }
 
-func render[R report](f format, inColour bool, reports []R) (string, error) {
+func render(f format, inColour bool, r report) (string, error) {
 	if f == "" {
 		p := page{inColour: inColour}
-		for i, r := range reports {
-			if i > 0 {
-				p.line("")
-			}
-			r.write(&p)
-		}
+		r.write(&p)
 		return p.text.String(), nil
 	}
-	document, err := json.MarshalIndent(map[string][]R{"policies": append([]R{}, reports...)}, "", "  ")
+	document, err := json.MarshalIndent(r, "", "  ")
 	if err != nil || f == "json" {
 		return escapeJSON(document, `\u%04x`) + "\n", err
 	}

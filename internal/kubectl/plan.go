@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	appsv1 "k8s.io/api/apps/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
@@ -89,6 +90,10 @@ func (p *planCommand) plan(ctx context.Context, c *client, proposals []*proposal
 	if err != nil {
 		return nil, err
 	}
+	mutating, err := c.hasMutatingPolicy(ctx)
+	if err != nil {
+		return nil, err
+	}
 	for _, proposal := range proposals {
 		w, err := c.readWorld(ctx, proposal.namespace)
 		if err != nil {
@@ -99,10 +104,14 @@ func (p *planCommand) plan(ctx context.Context, c *client, proposals []*proposal
 			return nil, err
 		}
 		w.Apply(proposal.sets)
+		w.ApplyBudgets(proposal.budgets)
 		for name := range proposal.policies {
 			if err := w.Adopt(p.adopt, name); err != nil {
 				return nil, err
 			}
+		}
+		if mutating {
+			w.Admit(schedulers)
 		}
 		for _, name := range proposal.policyNames() {
 			policy, err := proposedPolicy(ctx, validator, proposal.policies[name], policyNamed(w.Policies, name))
@@ -147,6 +156,7 @@ type proposal struct {
 	// policies holds each policy's JSON by name.
 	policies map[string][]byte
 	sets     []appsv1.StatefulSet
+	budgets  []policyv1.PodDisruptionBudget
 }
 
 // policyNames returns the policies that the files hold or that their StatefulSets name.

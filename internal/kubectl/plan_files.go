@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/resource"
 	"sigs.k8s.io/json"
@@ -14,8 +15,8 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// readProposals reads files with kubectl's own reader, and keeps the policies
-// and StatefulSets. As in an apply, the last of two with one name wins.
+// readProposals reads files with kubectl's own reader, and keeps the policies,
+// StatefulSets and PodDisruptionBudgets. As in an apply, the last of two with one name wins.
 func readProposals(files []string, namespace string, enforce bool) ([]*proposal, error) {
 	infos, err := resource.NewLocalBuilder().Unstructured().
 		FilenameParam(false, &resource.FilenameOptions{Filenames: files}).Flatten().Do().Infos()
@@ -29,7 +30,7 @@ func readProposals(files []string, namespace string, enforce bool) ([]*proposal,
 			continue
 		}
 		own := cmp.Or(object.GetNamespace(), namespace)
-		if enforce && own != namespace {
+		if enforce && own != namespace && object.GetKind() != "PodDisruptionBudget" {
 			return nil, fmt.Errorf("%s: %s %s is in namespace %q, but --namespace is %q", info.Source, object.GetKind(), object.GetName(), own, namespace)
 		}
 		at := slices.IndexFunc(proposals, func(p *proposal) bool { return p.namespace == own })
@@ -40,28 +41,38 @@ func readProposals(files []string, namespace string, enforce bool) ([]*proposal,
 			return nil, fmt.Errorf("%s: %s %q: %w", info.Source, object.GetKind(), object.GetName(), err)
 		}
 	}
-	return proposals, nil
+	// A budget alone is another workload's.
+	return slices.DeleteFunc(proposals, func(p *proposal) bool { return len(p.policies)+len(p.sets) == 0 }), nil
 }
 
 // planned takes in a policy with a misspelt kind or group, so that it is refused and not skipped.
 func planned(object *unstructured.Unstructured) bool {
 	kind := object.GroupVersionKind()
 	return kind.Kind == v1alpha1.Kind || kind.Group == v1alpha1.GroupName ||
-		kind.Kind == "StatefulSet" && kind.Group == appsv1.GroupName
+		kind.Kind == "StatefulSet" && kind.Group == appsv1.GroupName || kind.Kind == "PodDisruptionBudget" && kind.Group == policyv1.GroupName
 }
 
-func (p *proposal) add(object *unstructured.Unstructured) (err error) {
+func (p *proposal) add(object *unstructured.Unstructured) error {
 	if object.GetName() == "" {
 		return errors.New("metadata.name is required")
 	}
-	if object.GetKind() != "StatefulSet" {
-		p.policies[object.GetName()], err = object.MarshalJSON()
-		return err
-	}
 	document, err := object.MarshalJSON()
-	if err != nil {
+	switch {
+	case err != nil:
+		return err
+	case object.GetKind() == "StatefulSet":
+		return p.addSet(document)
+	case object.GetKind() == "PodDisruptionBudget":
+		var pdb policyv1.PodDisruptionBudget
+		err := json.UnmarshalCaseSensitivePreserveInts(document, &pdb)
+		p.budgets = append(p.budgets, pdb)
 		return err
 	}
+	p.policies[object.GetName()] = document
+	return nil
+}
+
+func (p *proposal) addSet(document []byte) error {
 	var set appsv1.StatefulSet
 	if strict, err := json.UnmarshalStrict(document, &set); err != nil || len(strict) > 0 {
 		return errors.Join(append(strict, err)...)

@@ -7,6 +7,7 @@ import (
 
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/forecast"
+	"bulkhead.dev/bulkhead/internal/health"
 )
 
 // planReport is one policy as `plan` shows it.
@@ -90,6 +91,6 @@ func (r *planReport) write(p *page) {
 	p.section("Without a group until the next restart", why[forecast.Moves].lines())
 	p.section("These fit several groups. If their data has a rack, put it in spec.assignments", guesses)
 	p.section("To make it even, put these in spec.assignments and restart the pods", r.moveLines())
-	p.section("Survival", survivalLines(r.Survival))
+	p.section("Survival", survivalLines(r.Survival, health.Survival.Describe))
 	p.section("Warnings", r.Warnings)
 }

@@ -10,6 +10,7 @@ import (
 	"bulkhead.dev/bulkhead/internal/forecast"
 	"bulkhead.dev/bulkhead/internal/health"
 	"bulkhead.dev/bulkhead/internal/policies"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 func (c *client) readWorld(ctx context.Context, namespace string) (*forecast.World, error) {
@@ -34,7 +35,21 @@ func (c *client) readWorld(ctx context.Context, namespace string) (*forecast.Wor
 	w := &forecast.World{
 		Policies: stored, Nodes: nodes.Items, Volumes: volumes.Items, StatefulSets: sets.Items, Pods: pods.Items, Claims: claims.Items,
 	}
+	if budgets, err := c.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, all); err == nil {
+		w.Budgets = budgets.Items
+	} else if !apierrors.IsForbidden(err) {
+		return nil, err
+	}
 	return w, c.readDiskSupply(ctx, w)
+}
+
+// hasMutatingPolicy reports whether the chart's is installed, as far as the user may see.
+func (c *client) hasMutatingPolicy(ctx context.Context) (bool, error) {
+	_, err := c.AdmissionregistrationV1().MutatingAdmissionPolicyBindings().Get(ctx, v1alpha1.MutatingPolicy, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, unlessForbidden(err)
 }
 
 // schedulers returns the names that Bulkhead runs as, if any policy that the

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"k8s.io/utils/ptr"
 
+	"bulkhead.dev/bulkhead/internal/policies"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -54,7 +55,7 @@ stopped it, this lets one batch go in spite of the check.`
 	return cmd
 }
 
-func (c *client) getRollingPolicy(ctx context.Context, name string) (*v1alpha1.IsolationPolicy, error) {
+func (c *client) getRollingPolicy(ctx context.Context, name string) (*policies.Stored, error) {
 	policy, err := c.getPolicy(ctx, name)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (c *client) getRollingPolicy(ctx context.Context, name string) (*v1alpha1.I
 	if policy.Spec.Rollout == nil {
 		return nil, fmt.Errorf("policy %q has no spec.rollout, so Bulkhead does not update its pods", name)
 	}
-	return policy.IsolationPolicy, nil
+	return policy, nil
 }
 
 func (r *rolloutCommand) setPaused(paused bool, done string) func(*cobra.Command, []string) error {
@@ -106,7 +107,19 @@ func (r *rolloutCommand) status(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return false, err
 		}
-		if now := progressOf(policy, sets.Items); now != last {
+		attendance, err := c.readAttendance(ctx, policy)
+		if err != nil {
+			return false, err
+		}
+		now := progressOf(policy.IsolationPolicy, sets.Items)
+		key := types.NamespacedName{Namespace: c.namespace, Name: policy.Name}
+		if absent := attendance.absent[key]; absent != "" {
+			now = rolloutProgress{text: absent}
+		}
+		if unknown := attendance.unknown[key]; unknown != "" && last.text == "" {
+			cmd.PrintErrln("warning:", safe(unknown))
+		}
+		if now != last {
 			fmt.Fprintf(cmd.OutOrStdout(), "%s/%s: %s\n", c.namespace, policy.Name, safe(now.text))
 			last = now
 		}

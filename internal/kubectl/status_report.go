@@ -23,7 +23,7 @@ import (
 type statusReport struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Ready is true if the Ready condition is, and it speaks of the present spec and pods.
+	// Ready is true if the Ready condition is, it speaks of the present spec and pods, and a scheduler runs.
 	Ready bool `json:"ready"`
 	// Healthy is true if there are no problems and no member's pod is short of Ready.
 	Healthy  bool                   `json:"healthy"`
@@ -110,7 +110,10 @@ func (r *statusReport) judge(policy *policies.Stored, plan *placement.Plan, s *s
 	}
 	wanted, ready := health.Count(plan)
 	verdict := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	key := index.Key{Namespace: r.Namespace, Name: r.Name}
 	switch {
+	case s.attendance.absent[key] != "":
+		r.Problems = append(r.Problems, "Nothing looks after it, and its conditions may be stale: "+s.attendance.absent[key])
 	case status.ObservedGeneration != policy.Generation, verdict != nil && verdict.ObservedGeneration != policy.Generation:
 		r.Problems = append(r.Problems, "The scheduler has not reported on the current spec. Is it running?")
 	case verdict == nil && counted > pods:
@@ -125,7 +128,10 @@ func (r *statusReport) judge(policy *policies.Stored, plan *placement.Plan, s *s
 	}
 	r.Problems = append(r.Problems, problemsIn(status.Conditions)...)
 	r.Healthy = len(r.Problems) == 0 && podsReady
-	r.Warnings = s.Warnings(plan, status.SchedulerNames)
+	r.Warnings = append(s.Warnings(plan, status.SchedulerNames), status.Warnings...)
+	if unknown := s.attendance.unknown[key]; unknown != "" {
+		r.Warnings = append(r.Warnings, unknown)
+	}
 	// Without StatefulSets, a member that has no pod would be missing from the total.
 	if !s.setsHidden || counted <= pods {
 		r.Survival = health.Survivals(plan)

@@ -23,6 +23,7 @@ type survey struct {
 	forecast.World
 	// setsHidden is true if the user may not list StatefulSets.
 	setsHidden bool
+	attendance attendance
 }
 
 func (c *client) readSurvey(ctx context.Context, namespace string) (s *survey, err error) {
@@ -31,6 +32,9 @@ func (c *client) readSurvey(ctx context.Context, namespace string) (s *survey, e
 		return nil, err
 	}
 	if s.Pods, err = c.possibleMembers(ctx, namespace); err != nil {
+		return nil, err
+	}
+	if s.attendance, err = c.readAttendance(ctx, s.Policies...); err != nil {
 		return nil, err
 	}
 	sets, err := c.AppsV1().StatefulSets(namespace).List(ctx, metav1.ListOptions{})
@@ -83,7 +87,7 @@ func (c *client) possibleMembers(ctx context.Context, namespace string) ([]corev
 func (s *survey) reports() (reports []*statusReport) {
 	// The plans serve only to say who is wanted and where they run.
 	seen := s.World
-	seen.Nodes = s.nodesOfPods()
+	seen.Nodes = nodesOfPods(s.Pods)
 	x, members := seen.Index(), s.membersByPolicy()
 	for _, policy := range s.Policies {
 		key := index.Key{Namespace: policy.Namespace, Name: policy.Name}
@@ -105,10 +109,10 @@ func (s *survey) reports() (reports []*statusReport) {
 
 // nodesOfPods stands in for the nodes, which a tenant may not list. A member
 // carries its node's zone.
-func (s *survey) nodesOfPods() (nodes []corev1.Node) {
+func nodesOfPods(pods []corev1.Pod) (nodes []corev1.Node) {
 	zones := map[string]string{}
-	for i := range s.Pods {
-		if pod := &s.Pods[i]; pod.Spec.NodeName != "" {
+	for i := range pods {
+		if pod := &pods[i]; pod.Spec.NodeName != "" {
 			zones[pod.Spec.NodeName] = cmp.Or(zones[pod.Spec.NodeName], pod.Labels[corev1.LabelTopologyZone])
 		}
 	}

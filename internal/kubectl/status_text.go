@@ -34,7 +34,7 @@ func (r *statusReport) write(p *page) {
 	}
 	p.section("Waiting", waiting.lines())
 	p.section("Moving at the next restart", moves)
-	p.section("Survival", survivalLines(r.Survival))
+	p.section("Survival", survivalLines(r.Survival, health.Survival.DescribePresent))
 	p.section("Evictions", r.turnLines())
 	p.section("Rollout", r.rolloutLines())
 	p.section("Warnings", r.Warnings)
@@ -197,13 +197,13 @@ func (r *reasons) lines() (lines []string) {
 	return lines
 }
 
-func survivalLines(survivals []health.Survival) (lines []string) {
+func survivalLines(survivals []health.Survival, describe func(health.Survival, string, *health.Loss) string) (lines []string) {
 	for _, s := range survivals {
 		if s.Zone != nil {
-			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, s.Describe(corev1.LabelTopologyZone, s.Zone)))
+			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, describe(s, corev1.LabelTopologyZone, s.Zone)))
 		}
 		if s.Host != nil {
-			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, s.Describe(corev1.LabelHostname, s.Host)))
+			lines = append(lines, fmt.Sprintf("%s: %s", s.Workload, describe(s, corev1.LabelHostname, s.Host)))
 		}
 	}
 	return lines

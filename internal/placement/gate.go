@@ -12,8 +12,8 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// Ungate returns the member's pod with its group and the policy's
-// nodePlacement written where the stock filters read them, and GateAssign
+// Ungate returns the member's pod with its group, the policy's nodePlacement
+// and the labels of maintenance written where the stock filters read them, and GateAssign
 // lifted. If the pod must stay gated, it says why.
 func (p *Plan) Ungate(m *Member) (pod *corev1.Pod, wait string) {
 	if wait := p.whyUnplaceable(m); wait != "" {
@@ -35,7 +35,7 @@ func (p *Plan) Ungate(m *Member) (pod *corev1.Pod, wait string) {
 		pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationTolerated, facts.ToleratedKeys(pod, missing))
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, missing...)
 	}
-	require(&pod.Spec, p.requirements(g))
+	require(&pod.Spec, append(p.requirements(g), p.outOfMaintenance()...))
 	pod.Labels = with(pod.Labels, v1alpha1.LabelRequestedGroup, g.Name)
 	pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationAssigned, g.digest())
 	pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, func(gate corev1.PodSchedulingGate) bool {
@@ -74,6 +74,21 @@ func (l *Layout) requirements(g *Group) []corev1.NodeSelectorRequirement {
 	return requirements
 }
 
+// outOfMaintenance words the labels of maintenance. An autoscaler would otherwise see room on such a node, and add none.
+func (l *Layout) outOfMaintenance() (requirements []corev1.NodeSelectorRequirement) {
+	exclude := func(key, value string) {
+		requirements = append(requirements, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpNotIn, Values: []string{value}})
+	}
+	exclude(v1alpha1.LabelMaintenance, "true")
+	labels := l.Policy.Spec.MaintenanceLabels
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if !facts.ReservedLabel(key) {
+			exclude(key, string(labels[key]))
+		}
+	}
+	return requirements
+}
+
 // keyOnNodes chooses between a standard label and its beta twin. New nodes get
 // the standard one, so the beta one is named only if the group's nodes have no
 // other, or if the policy names it and they all have it.
@@ -94,9 +109,6 @@ func (l *Layout) keyOnNodes(g *Group, key string) string {
 
 // require appends to every term of the required node affinity, since terms are ORed.
 func require(spec *corev1.PodSpec, requirements []corev1.NodeSelectorRequirement) {
-	if len(requirements) == 0 {
-		return
-	}
 	if required := facts.RequiredAffinity(spec); required != nil {
 		for i := range required.NodeSelectorTerms {
 			// An empty term matches no node, and must go on doing so.

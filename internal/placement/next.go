@@ -67,7 +67,7 @@ func (p *Plan) AwaitedNodes(name string) (nodes []string) {
 		return nil
 	}
 	if options, wait := p.options(m, nil, nil); wait == "" {
-		for i := range options.allowed.And(p.allowedFor(m.shape)).And(p.maintenance).All() {
+		for i := range options.allowed.And(p.allowedFor(p.successor(m).shape)).And(p.maintenance).All() {
 			nodes = append(nodes, p.Nodes.All[i].Name)
 		}
 	}
@@ -101,9 +101,13 @@ func (p *Plan) WhyStranded(m *Member) (why string, passing bool) {
 func (p *Plan) whyNoNextNode(m *Member, maintenance []barrier, admits func(*facts.Shape) bitset.Set) string {
 	next := p.successor(m)
 	admitted := admits(next.shape)
-	if m.ungated() && p.TiedTo(m.Name) == "" {
+	switch {
+	case m.ungated() && p.TiedTo(m.Name) == "":
 		// An autoscaler adds the node that a gated pod lacks.
 		admitted, maintenance = p.Nodes.Every, nil
+	case m.ungated() && m.Set == nil:
+		// There is no template, and the affinity that the gate wrote excludes nodes in maintenance.
+		admitted = p.Nodes.Every
 	}
 	if next.Wait == "" && next.Group == m.Group && p.mayStay(m, admitted, maintenance) {
 		return ""

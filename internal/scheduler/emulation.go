@@ -1,13 +1,11 @@
 package scheduler
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/util/version"
-	apiversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/component-base/compatibility"
@@ -34,13 +32,9 @@ func emulateServer(ctx context.Context, flags *pflag.FlagSet, opts *options.Opti
 	if err != nil {
 		return "", err
 	}
-	var server *apiversion.Info
-	err = startup.Retry(ctx, func(ctx context.Context) (err error) {
-		server, err = client.ServerVersionWithContext(ctx)
-		return err
-	})
+	server, err := startup.ServerVersion(ctx, client)
 	if err != nil {
-		return "", fmt.Errorf("reading the API server's version: %w", err)
+		return "", err
 	}
 	built := opts.ComponentGlobalsRegistry.EffectiveVersionFor(compatibility.DefaultKubeComponent).BinaryVersion()
 	emulated, err := versionToEmulate(server, built)
@@ -53,12 +47,7 @@ func emulateServer(ctx context.Context, flags *pflag.FlagSet, opts *options.Opti
 	return emulated, flags.Set(emulationFlag, emulated)
 }
 
-func versionToEmulate(server *apiversion.Info, built *version.Version) (string, error) {
-	// A server may itself emulate an older version, and vendors append "+".
-	serving, err := version.ParseMajorMinor(cmp.Or(server.EmulationMajor, server.Major) + "." + cmp.Or(server.EmulationMinor, server.Minor))
-	if err != nil {
-		return "", fmt.Errorf("reading the API server's version: %w", err)
-	}
+func versionToEmulate(serving, built *version.Version) (string, error) {
 	newest := version.MajorMinor(built.Major(), built.Minor())
 	switch oldest := newest.SubtractMinor(emulationRange); {
 	case serving.LessThan(oldest):

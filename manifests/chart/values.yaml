@@ -89,6 +89,16 @@ admissionPolicy:
   # Lease, and keeps the author of a policy from borrowing the scheduler's rights.
   enabled: true
 
+mutatingPolicy:
+  # Gives every new pod that has the label bulkhead.dev/policy the scheduler's name,
+  # and the gate that node autoscalers need. It needs Kubernetes 1.36.
+  enabled: false
+
+# Who may read the scheduler's Lease, from which `kubectl bulkhead` learns whether
+# it runs. The Lease shows the leader's name, and when it last renewed.
+leaseReaders:
+- {kind: Group, name: "system:authenticated"}
+
 # Both need the Prometheus Operator's CRDs.
 serviceMonitor:
   enabled: false
@@ -109,6 +119,9 @@ prometheusRule:
   labels: {}
   # Added to each alert, for routing. An alert keeps its own severity.
   alertLabels: {}
+  # How long a budget may hold up a drain before the alert. Keep it below the time
+  # after which your provider gives up: 15m on EKS, 30m on AKS and 1h on GKE.
+  drainsBlockedFor: 10m
 
 # A ConfigMap for the sidecar of Grafana's chart, which finds it by a label.
 grafanaDashboard:

@@ -754,6 +754,24 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              lease:
+                description: |-
+                  lease is the one that the scheduler holds while it runs. A status is not written
+                  at rest, so only the Lease tells whether it is still kept up to date. It is
+                  absent if the scheduler runs without leader election.
+                properties:
+                  name:
+                    description: name is the Lease's name.
+                    maxLength: 253
+                    type: string
+                  namespace:
+                    description: namespace is the Lease's namespace.
+                    maxLength: 63
+                    type: string
+                required:
+                - name
+                - namespace
+                type: object
               members:
                 description: 'members is the roster: the group of each lasting member,
                   present or not.'
@@ -981,6 +999,15 @@ spec:
                 format: int32
                 minimum: 0
                 type: integer
+              warnings:
+                description: warnings describes what a node autoscaler would strand,
+                  and how to mend that.
+                items:
+                  maxLength: 2048
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         type: object
         x-kubernetes-validations:

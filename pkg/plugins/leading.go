@@ -12,6 +12,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 
 	"bulkhead.dev/bulkhead/internal/controller"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // catchUpWait bounds how long a new leader keeps pods with no policy waiting.
@@ -20,7 +21,8 @@ const catchUpWait = 5 * time.Second
 
 // GuardLease keeps the scheduler from beginning any write, its stock plugins'
 // included, once its Lease may have passed to another. Without it, a leader
-// that was paused binds beside its successor for some seconds.
+// that was paused binds beside its successor for some seconds. It also has each
+// policy's status name the Lease, so that the kubectl plugin can tell whether it is held.
 func (p *Plugins) GuardLease(config *schedulerconfig.CompletedConfig) error {
 	if config.LeaderElection == nil {
 		return nil
@@ -33,6 +35,9 @@ func (p *Plugins) GuardLease(config *schedulerconfig.CompletedConfig) error {
 	}
 	client.Client.Transport = p.fence.Wrap(client.Client.Transport)
 	p.fence.Guard(config.LeaderElection)
+	if election := config.ComponentConfig.LeaderElection; p.controller != nil {
+		p.controller.Lease = &v1alpha1.LeaseReference{Namespace: election.ResourceNamespace, Name: election.ResourceName}
+	}
 	return nil
 }
 

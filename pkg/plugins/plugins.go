@@ -21,6 +21,7 @@ import (
 	"bulkhead.dev/bulkhead/internal/core"
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/leadership"
+	"bulkhead.dev/bulkhead/internal/startup"
 	"bulkhead.dev/bulkhead/pkg/plugins/fairsort"
 	"bulkhead.dev/bulkhead/pkg/plugins/isolationgroups"
 	"bulkhead.dev/bulkhead/pkg/plugins/seedmarker"
@@ -91,6 +92,10 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 	if err := preflight(ctx, client, versions); err != nil {
 		return err
 	}
+	server, err := startup.ServerVersion(ctx, client.DiscoveryClient)
+	if err != nil {
+		return err
+	}
 	warnOfOlderCRD(ctx, client)
 	shared, err := core.New(core.Config{
 		Informers: handle.SharedInformerFactory(), Dynamic: policies, Metadata: versions, Clock: clock.RealClock{},
@@ -99,6 +104,7 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 	if err != nil {
 		return fmt.Errorf("watching the cluster: %w", err)
 	}
+	shared.Attempts.HeedVersion(server)
 	reporter, err := controller.NewReporter(handle.EventRecorder(), legacyregistry.Registerer(), shared.Index)
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)

@@ -185,6 +185,8 @@ func (c *Cluster) startAPIServer(ctx context.Context, extra []string) (err error
 		"--service-account-signing-key-file=" + c.credentials.signingKeyFile,
 		// These wait for controllers that do not run here.
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition",
+		// OpenShift has this on, and it only ever asks for more rights.
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
 	}, extra)
 	if c.apiServer, err = c.runComponent("kube-apiserver", c.apiPort, flags...); err != nil {
 		return err

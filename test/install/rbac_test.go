@@ -53,7 +53,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 			"get" + budgets, "watch" + budgets, "create" + budgets, "update" + budgets, "delete" + budgets,
 			"create pods/eviction", "delete pods", "list pods", "list statefulsets.apps",
 		}, []string{
-			"update" + policies, "delete" + policies, "create pods", "update pods", "create pods/exec", "patch pods/ephemeralcontainers",
+			"update" + policies, "create pods", "update pods", "create pods/exec", "patch pods/ephemeralcontainers",
 			"get secrets", "patch nodes", "patch statefulsets.apps", "delete persistentvolumeclaims",
 			"patch" + budgets, "update" + budgets + "/status",
 		}},

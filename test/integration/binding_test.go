@@ -2,10 +2,12 @@ package integration
 
 import (
 	"fmt"
+	"os"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
@@ -22,8 +24,34 @@ func (e *env) labelPatches(scheduler replica) *cluster.Fault {
 	return e.inject(scheduler.proxy, cluster.Rule{Verb: "patch", Resource: "pods", BodyContains: v1alpha1.LabelGroup})
 }
 
+// trusting returns a cluster whose version lets labels ride on a Binding.
+func trusting(t *testing.T, copies bool) *env {
+	e := apart(t, copying(copies))
+	if e.serverVersion().LessThan(version.MajorMinor(1, 36)) {
+		t.Skip("labels are always patched before 1.36")
+	}
+	return e
+}
+
+func TestLabelsArePatchedWhileAReplicaMayBeTooOldToCopyThem(t *testing.T) {
+	options := cluster.Options{APIServerFlags: []string{copying(true)}}
+	if os.Getenv(cluster.EnvControlPlane) == "" {
+		options.Emulate = "1.35"
+	}
+	e := apartWith(t, options)
+	if e.serverVersion().AtLeast(version.MajorMinor(1, 36)) {
+		t.Skip("every replica copies labels from 1.36")
+	}
+	e.AddZones(1, "a", "b")
+	patches := e.labelPatches(e.startReplica())
+	e.deploy(spec{}, members(1))
+	e.waitReadyCount(1)
+	e.scaleAndWait(6)
+	e.Must(same("patches", patches.Hits(), 6))
+}
+
 func TestLabelsRideOnTheBindingUntilTheServerDropsThem(t *testing.T) {
-	e := apart(t, copying(true))
+	e := trusting(t, true)
 	e.AddZones(1, "a", "b")
 	scheduler := e.startReplica()
 	patches := e.labelPatches(scheduler)
@@ -71,7 +99,7 @@ func TestABacklogWaitsForTheProbe(t *testing.T) {
 	const backlog = 40
 	for _, copies := range []bool{true, false} {
 		t.Run(copying(copies), func(t *testing.T) {
-			e := apart(t, copying(copies))
+			e := trusting(t, copies)
 			e.AddZones(1, "a", "b")
 			scheduler := e.startReplica()
 			patched := e.patchedMembers(scheduler, backlog)

@@ -249,7 +249,7 @@ func (w *world) checkPasses(owner *policy, before, after []string) {
 		lost := func(m history) bool {
 			return (m.taken || m.wasRetired || m.lostLately) && m.group == w.members[p.ordinal].group
 		}
-		if p.up() && !slices.Contains(before, name) && !slices.ContainsFunc(w.members[:], lost) && owner.report.Holds == (disruption.Holds{}) {
+		if p != nil && p.up() && !slices.Contains(before, name) && !slices.ContainsFunc(w.members[:], lost) && owner.report.Holds == (disruption.Holds{}) {
 			w.violate("%s gets a pass, though its group has lost no pod", name)
 		}
 	}

@@ -11,6 +11,9 @@ spec:
   {{- range $group := $spec.groups }}
   {{- range $rule := $group.rules }}
   {{- $_ := set $rule "labels" (merge ($rule.labels | default dict) ($.Values.prometheusRule.alertLabels | default dict)) }}
+  {{- if eq $rule.alert "BulkheadDrainsBlocked" }}
+  {{- $_ := set $rule "for" ($.Values.prometheusRule.drainsBlockedFor | default $rule.for) }}
+  {{- end }}
   {{- end }}
   {{- end }}
   {{- toYaml $spec | nindent 2 }}

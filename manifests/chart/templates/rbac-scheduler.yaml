@@ -15,9 +15,10 @@ metadata:
     {{- include "bulkhead.labels" . | nindent 4 }}
 rules:
 # create is for a profile's defaultPolicy, and patch keeps one that a user has edited.
+# That patch drops an owner, for which OpenShift asks for delete. The scheduler deletes no policy.
 - apiGroups: [bulkhead.dev]
   resources: [isolationpolicies]
-  verbs: [get, list, watch, create, patch]
+  verbs: [get, list, watch, create, patch, delete]
 - apiGroups: [bulkhead.dev]
   resources: [isolationpolicies/status]
   verbs: [update]

@@ -24,6 +24,9 @@ const (
 // node affinity, where node autoscalers can see it.
 const GateAssign = "bulkhead.dev/assign"
 
+// MutatingPolicy names the chart's MutatingAdmissionPolicy, and its binding.
+const MutatingPolicy = "bulkhead-members"
+
 // Annotations on a lasting member's own claims.
 const (
 	// AnnotationGroup is the group that the data on the claim belongs to.
@@ -57,6 +60,8 @@ const (
 	// AnnotationAssigned is a digest of the group and node constraints that
 	// were written when GateAssign was lifted.
 	AnnotationAssigned = "bulkhead.dev/assigned"
+	// AnnotationAdmitted is "true" if the admission policy MutatingPolicy has given the pod its scheduler and gate.
+	AnnotationAdmitted = "bulkhead.dev/admitted"
 	// AnnotationTolerated lists the keys of the tolerations that were added from
 	// nodePlacement, with commas between them. "*" stands for no key.
 	AnnotationTolerated = "bulkhead.dev/tolerated"

@@ -29,6 +29,19 @@ type IsolationPolicyStatus struct {
 	// +listType=atomic
 	SchedulerNames []string `json:"schedulerNames,omitempty"`
 
+	// lease is the one that the scheduler holds while it runs. A status is not written
+	// at rest, so only the Lease tells whether it is still kept up to date. It is
+	// absent if the scheduler runs without leader election.
+	// +optional
+	Lease *LeaseReference `json:"lease,omitempty"`
+
+	// warnings describes what a node autoscaler would strand, and how to mend that.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=2048
+	Warnings []string `json:"warnings,omitempty"`
+
 	// groups reports on each group, listed or discovered.
 	// +optional
 	// +listType=atomic
@@ -55,6 +68,19 @@ type IsolationPolicyStatus struct {
 	Rollouts []RolloutStatus `json:"rollouts,omitempty"`
 
 	Roster `json:",inline"`
+}
+
+// LeaseReference names a Lease.
+type LeaseReference struct {
+	// namespace is the Lease's namespace.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	Namespace string `json:"namespace"`
+
+	// name is the Lease's name.
+	// +required
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
 }
 
 // Roster is the part of the status that the scheduler reads back.

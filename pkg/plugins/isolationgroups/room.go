@@ -10,8 +10,8 @@ import (
 	"bulkhead.dev/bulkhead/internal/facts"
 )
 
-// roomIn counts seats in the scheduler's snapshot. Pods of lower priority take
-// none, since they can be preempted.
+// roomIn counts seats in the scheduler's snapshot. Pods that the shape can
+// preempt take none.
 func roomIn(nodes fwk.NodeInfoLister) capacity.Room {
 	return func(name string, shape *facts.Shape) int {
 		node, err := nodes.Get(name)
@@ -20,7 +20,7 @@ func roomIn(nodes fwk.NodeInfoLister) capacity.Room {
 		}
 		var evictable []fwk.Resource
 		for _, pod := range node.GetPods() {
-			if schedulinghelpers.PodPriority(pod.GetPod()) < shape.Priority {
+			if schedulinghelpers.PodPriority(pod.GetPod()) < shape.Preempts {
 				evictable = append(evictable, pod.CalculateResource().Resource)
 			}
 		}
