@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bulkhead.dev/bulkhead/internal/health"
@@ -35,6 +36,17 @@ func apartBy(key string) *corev1.Affinity {
 	return &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{{
 		TopologyKey: key, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelPolicy: "db"}},
 	}}}}
+}
+
+// budgets returns some that select every member.
+func budgets(names ...string) (all []policyv1.PodDisruptionBudget) {
+	for _, name := range names {
+		all = append(all, policyv1.PodDisruptionBudget{
+			ObjectMeta: metav1.ObjectMeta{Name: name},
+			Spec:       policyv1.PodDisruptionBudgetSpec{Selector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelPolicy: "db"}}},
+		})
+	}
+	return all
 }
 
 func TestRehearsalFindings(t *testing.T) {
@@ -133,6 +145,25 @@ func TestRehearsalFindings(t *testing.T) {
 		name: "guests that would not survive", want: "guests are not resilient: Deployment/db",
 		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) {
 			r.Pods = append(r.Pods, sketch.Pod(7, sketch.Running("a1", "a"), sketch.Deployed), sketch.Pod(8, sketch.Running("a1", "a"), sketch.Deployed))
+		},
+	}, {
+		name: "a chart's own budget", policy: "spec: {disruption: {}}", want: "PodDisruptionBudget chart also selects members", not: "bulkhead-db also",
+		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) { r.ApplyBudgets(budgets("chart", "bulkhead-db")) },
+	}, {
+		name: "one beside no budget of Bulkhead's", want: "Stays Stays\n", not: "PodDisruptionBudget",
+		edit: func(r *rehearsal, _ *appsv1.StatefulSetSpec) { r.ApplyBudgets(budgets("chart")) },
+	}, {
+		name: "no probe", policy: "spec: {disruption: {}}", want: "StatefulSet/db has no readiness probe",
+	}, {
+		name: "a probe in the new template", policy: "spec: {disruption: {}}", want: "Stays Stays\n", not: "probe",
+		edit: func(_ *rehearsal, set *appsv1.StatefulSetSpec) {
+			set.Template.Spec.Containers = []corev1.Container{{ReadinessProbe: &corev1.Probe{}}}
+		},
+	}, {
+		name: "a label alone, under the chart's admission policy", policy: "spec: {groups: [{name: a}, {name: b}]}", want: "cannot tell the hosts", not: "Stranded",
+		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
+			set.Template.Spec.SchedulerName = ""
+			r.Admit(r.schedulers)
 		},
 	}, {
 		name: "no move to a group that has no node", policy: "spec: {groups: [{name: a}, {name: q, zones: [q]}]}", want: "not balanced", not: "move {",

@@ -370,8 +370,9 @@ func TestOnlyMembersThatHaveServedAreDown(t *testing.T) {
 func TestSurvivalsCountAGroupThatKeepsAnyMember(t *testing.T) {
 	got := health.Survivals(newScene(t, aliased, "a@a1 b@a2 a@b1 b@a3 a@a1").input().Plan)
 	want := []health.Survival{{
-		Workload: "StatefulSet/db", Members: 5, Groups: 2, Placed: 5,
-		Zone: &health.Loss{Domain: "a", MembersLeft: 1, GroupsLeft: 1}, Host: &health.Loss{Domain: "a1", MembersLeft: 3, GroupsLeft: 2},
+		Workload: "StatefulSet/db", Members: 5, Groups: 2, Placed: 5, Ready: 5,
+		Zone: &health.Loss{Domain: "a", MembersLeft: 1, GroupsLeft: 1, ReadyLeft: 1},
+		Host: &health.Loss{Domain: "a1", MembersLeft: 3, GroupsLeft: 2, ReadyLeft: 3},
 	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("survivals (-want +got):\n%s", diff)

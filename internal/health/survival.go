@@ -40,32 +40,41 @@ type Loss struct {
 	ReadyLeft int `json:"readyLeft"`
 }
 
-// Describe words a loss of the domain that key labels.
+// Describe words a loss of the domain that key labels. It speaks of the layout, whoever is Ready.
 func (s Survival) Describe(key string, loss *Loss) string {
-	lost := key + "=" + loss.Domain
-	switch {
-	case loss.Domain == "":
-		lost = "the nodes that lack " + key
-	case key == corev1.LabelTopologyZone:
-		lost = "zone " + loss.Domain
-	case key == corev1.LabelHostname:
-		lost = "host " + loss.Domain
+	return fmt.Sprintf("losing %s would leave %s", loss.name(key), s.left(loss))
+}
+
+// DescribePresent is Describe, unless members that are not Ready would make the loss worse.
+func (s Survival) DescribePresent(key string, loss *Loss) string {
+	if loss.ReadyLeft == loss.MembersLeft {
+		return s.Describe(key, loss)
 	}
-	text := fmt.Sprintf("losing %s would leave %d of %d members, %d of %d groups",
-		lost, loss.MembersLeft, s.Members, loss.GroupsLeft, s.Groups)
+	return fmt.Sprintf("only %d of %d are Ready, and a %s that is lost now could leave %d; with all Ready and without %s, the layout has %s",
+		s.Ready, s.Members, kindOf(key), loss.ReadyLeft, loss.name(key), s.left(loss))
+}
+
+func (s Survival) left(loss *Loss) string {
+	text := fmt.Sprintf("%d of %d members, %d of %d groups", loss.MembersLeft, s.Members, loss.GroupsLeft, s.Groups)
 	if s.Placed < s.Members {
 		text += fmt.Sprintf(" (%d without a node)", s.Members-s.Placed)
 	}
 	return text
 }
 
-// DescribePresent is Describe, which speaks of the layout, and then what holds while some members are not Ready.
-func (s Survival) DescribePresent(key string, loss *Loss) string {
-	if s.Ready == s.Placed {
-		return s.Describe(key, loss)
+func (l *Loss) name(key string) string {
+	switch kind := kindOf(key); {
+	case l.Domain == "":
+		return "the nodes that lack " + key
+	case kind != key:
+		return kind + " " + l.Domain
 	}
-	return fmt.Sprintf("with all Ready, %s; but only %d of %d are Ready now, and as few as %d would be left",
-		s.Describe(key, loss), s.Ready, s.Members, loss.ReadyLeft)
+	return key + "=" + l.Domain
+}
+
+// kindOf returns the word for what a label names, or else its key.
+func kindOf(key string) string {
+	return cmp.Or(map[string]string{corev1.LabelTopologyZone: "zone", corev1.LabelHostname: "host"}[key], key)
 }
 
 // Survivals reports on each workload of two or more members.

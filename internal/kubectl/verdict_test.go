@@ -88,7 +88,7 @@ NAMESPACE  NAME   READY  MEMBERS  GROUPS  SEEDS  PROBLEM
 ns         db     true   2/2      2       0      -
 ns         other  false  0/0      0       0      Ready is False (Why)
 `)
-	text, err := render("", true, reports)
+	text, err := render("", true, perPolicy[*statusReport]{reports})
 	for _, want := range []string{"\x1b[32mns/db is healthy", "\x1b[31mns/other needs attention: it has no members\x1b[0m\n  Ready is False (Why): one; see Placed\n"} {
 		if err != nil || !strings.Contains(text, want) {
 			t.Errorf("got %q and %v, want %q", text, err, want)
@@ -100,7 +100,7 @@ func TestNoFormatPrintsWhatATerminalActsOn(t *testing.T) {
 	const hostile = "é\u009b\u202e\x7f\x1b\U000e0001"
 	reports := []*statusReport{{Problems: []string{hostile}}}
 	for _, f := range []format{"", "json", "yaml"} {
-		text, err := render(f, false, reports)
+		text, err := render(f, false, perPolicy[*statusReport]{reports})
 		if err != nil || strings.ContainsAny(text, hostile[len("é"):]) || !strings.Contains(text, "é") || !strings.Contains(text, `u202e`) {
 			t.Errorf("format %q gives %q and %v", f, text, err)
 		}

@@ -35,7 +35,10 @@ func (p *Plan) Ungate(m *Member) (pod *corev1.Pod, wait string) {
 		pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationTolerated, facts.ToleratedKeys(pod, missing))
 		pod.Spec.Tolerations = append(pod.Spec.Tolerations, missing...)
 	}
-	require(&pod.Spec, append(p.requirements(g), p.outOfMaintenance()...))
+	require(&pod.Spec, p.requirements(g))
+	if p.HeedsMaintenance(&m.Member) {
+		require(&pod.Spec, p.outOfMaintenance())
+	}
 	pod.Labels = with(pod.Labels, v1alpha1.LabelRequestedGroup, g.Name)
 	pod.Annotations = with(pod.Annotations, v1alpha1.AnnotationAssigned, g.digest())
 	pod.Spec.SchedulingGates = slices.DeleteFunc(pod.Spec.SchedulingGates, func(gate corev1.PodSchedulingGate) bool {
@@ -109,6 +112,9 @@ func (l *Layout) keyOnNodes(g *Group, key string) string {
 
 // require appends to every term of the required node affinity, since terms are ORed.
 func require(spec *corev1.PodSpec, requirements []corev1.NodeSelectorRequirement) {
+	if len(requirements) == 0 {
+		return
+	}
 	if required := facts.RequiredAffinity(spec); required != nil {
 		for i := range required.NodeSelectorTerms {
 			// An empty term matches no node, and must go on doing so.

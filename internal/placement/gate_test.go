@@ -63,6 +63,15 @@ func TestStockFiltersSeeTheGroup(t *testing.T) {
 			c.spec.NodePlacement.NodeSelector = v1alpha1.Labels{hostKey: "c1"}
 			c.pod("p").Spec.NodeSelector = map[string]string{hostKey: "a1"}
 		}},
+		{name: "nodes in maintenance", nodes: "a1 a2 a3 a4", want: "a3 a4", build: func(c *cluster) {
+			c.spec.MaintenanceLabels = v1alpha1.Labels{"lifecycle": "notready"}
+			c.node("a1").Labels[v1alpha1.LabelMaintenance], c.node("a2").Labels["lifecycle"] = "true", "notready"
+			c.node("a3").Labels[v1alpha1.LabelMaintenance], c.node("a3").Labels["lifecycle"] = "false", "ready"
+		}},
+		{name: "but not by a label that would have Karpenter ignore the pod", nodes: "a1", want: "a1", build: func(c *cluster) {
+			const key = "node-role.kubernetes.io/rebooting"
+			c.spec.MaintenanceLabels, c.node("a1").Labels[key] = v1alpha1.Labels{key: "true"}, "true"
+		}},
 		{name: "no room", build: func(c *cluster) { c.groups("x", 1); c.pod("first") }, want: "~every group is full"},
 		{name: "no claim", build: func(c *cluster) { mount(c.pod("p"), "data", "lost") }, want: `waits: claim "lost" does not exist`},
 	})

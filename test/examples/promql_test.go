@@ -153,6 +153,20 @@ func TestAlertsAndTheDashboardUnderPrometheus(t *testing.T) {
 	s.wantEveryPanelFilled(scrape)
 }
 
+// OpenShift gives every series the scheduler's namespace, and keeps the policy's in exported_namespace.
+func TestPoliciesOfOneNameStayApartWhereLabelsAreNotHonoured(t *testing.T) {
+	s := &monitored{scene: newScene(t)}
+	var err error
+	s.promql, err = shared.BuildModule(t.Context(), "hack/promql")
+	s.Must(err)
+	firing := func(secondNamespace string) []string {
+		const series = "bulkhead_group_members_down{namespace=%q,exported_namespace=%q,policy=\"db\",group=%q} 1\n"
+		return s.firing(cluster.Metrics(fmt.Sprintf(series, s.Namespace, "shop", "a") + fmt.Sprintf(series, s.Namespace, secondNamespace, "b")))
+	}
+	wantEqual(t, "one policy", []string{"BulkheadHasNoLeader", "db BulkheadTwoGroupsDegraded"}, firing("shop"))
+	wantEqual(t, "two policies", []string{"BulkheadHasNoLeader"}, firing("search"))
+}
+
 // wantEveryPanelFilled runs the rendered dashboard's queries, which must give the labels that their legends use.
 func (s *monitored) wantEveryPanelFilled(scrape cluster.Metrics) {
 	objects := chart.Render(s.t, "--set=grafanaDashboard.enabled=true")
@@ -178,7 +192,7 @@ func (s *monitored) wantEveryPanelFilled(scrape cluster.Metrics) {
 			continue
 		}
 		for _, label := range namesIn([]byte(legends[i]), `\{\{\w+\}\}`) {
-			if result[0][strings.Trim(label, "{}")] == "" {
+			if label != "{{exported_namespace}}" && result[0][strings.Trim(label, "{}")] == "" {
 				s.t.Errorf("%s gives %v, and its legend needs %s", queries[i], result[0], label)
 			}
 		}

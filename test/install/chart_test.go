@@ -75,6 +75,9 @@ func TestValuesReachTheManifests(t *testing.T) {
 		{"--set=serviceMonitor.enabled=true", "ServiceMonitor/bulkhead", `"port":"https"`},
 		{"--set=grafanaDashboard.enabled=true", "ConfigMap/bulkhead-dashboard", `"grafana_dashboard":"1"`},
 		{"--set=prometheusRule.enabled=true", "PrometheusRule/bulkhead", `"alert":"BulkheadMembersWaiting"`},
+		{"--set=prometheusRule.enabled=true,prometheusRule.drainsBlockedFor=25m", "PrometheusRule/bulkhead", `drains_blocked) \u003e 0","for":"25m"`},
+		{"--set=leaseReaders[0].kind=User,leaseReaders[0].name=ci", "RoleBinding/bulkhead:lease-reader", `"subjects":[{"apiGroup":"rbac.authorization.k8s.io","kind":"User","name":"ci"}]`},
+		{"--set=mutatingPolicy.enabled=true", "MutatingAdmissionPolicy/bulkhead-members", `"admissionregistration.k8s.io/v1"`},
 	} {
 		t.Run(tc.flag, func(t *testing.T) {
 			object := chart.Render(t, tc.flag)[tc.object]
@@ -109,6 +112,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		{"--set=extraArgs={--leader-elect=false}", "extraArgs cannot hold --leader-elect=false"},
 		{"--set=config.profiles[0].schedulerName=a,isolationGroups.allowedTolerationKeys={a}", "which config.profiles replaces"},
 		{"--set=isolationGroups.requirePolicy=always", "/isolationGroups/requirePolicy"},
+		{"--set=prometheusRule.drainsBlockedFor=soon", "/prometheusRule/drainsBlockedFor"},
 		{"--set=zoneSpread=Required", "/zoneSpread"},
 		{"--set=serviceMonitor.authorization.credentials.name=a", "/serviceMonitor/authorization/credentials"},
 		{"--set=prometheusRule.alertLabels.on-call=a", "on-call"},
@@ -153,5 +157,16 @@ func TestSchedulerPodMeetsRestrictedPodSecurity(t *testing.T) {
 	pod.Spec.SecurityContext = nil
 	if err := create(); err == nil || !strings.Contains(err.Error(), `PodSecurity "restricted`) {
 		t.Errorf("a pod with no security context got %v, so the namespace does not enforce the level", err)
+	}
+}
+
+func TestTheMutatingPolicyGoesByWhatTheServerHas(t *testing.T) {
+	const on, served = "--set=mutatingPolicy.enabled=true", "--api-versions=admissionregistration.k8s.io/"
+	beta := chart.Render(t, on, served+"v1/ValidatingAdmissionPolicy", served+"v1beta1/MutatingAdmissionPolicy")
+	if got := beta["MutatingAdmissionPolicy/bulkhead-members"].GetAPIVersion(); got != "admissionregistration.k8s.io/v1beta1" {
+		t.Errorf("a server with only the beta API gets %s", got)
+	}
+	if _, err := chart.Template(t, on, served+"v1/ValidatingAdmissionPolicy"); err == nil || !strings.Contains(err.Error(), "does not serve") {
+		t.Errorf("a server with neither gives %v", err)
 	}
 }

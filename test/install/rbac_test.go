@@ -20,7 +20,7 @@ func can(t *testing.T, user, namespace, right string) bool {
 	attributes.Resource, attributes.Subresource, _ = strings.Cut(words[1], "/")
 	attributes.Resource, attributes.Group, _ = strings.Cut(attributes.Resource, ".")
 	review, err := installed.Client.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{
-		Spec: authorizationv1.SubjectAccessReviewSpec{User: user, ResourceAttributes: attributes},
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: user, Groups: []string{"system:authenticated"}, ResourceAttributes: attributes},
 	}, metav1.CreateOptions{})
 	must(t, err)
 	return review.Status.Allowed
@@ -58,6 +58,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 			"patch" + budgets, "update" + budgets + "/status",
 		}},
 		{cluster.SchedulerUser, cluster.SchedulerNamespace, []string{"update leases.coordination.k8s.io bulkhead"}, []string{"update leases.coordination.k8s.io other"}},
+		{"view", cluster.SchedulerNamespace, []string{"get leases.coordination.k8s.io bulkhead"}, []string{
+			"update leases.coordination.k8s.io bulkhead", "get leases.coordination.k8s.io other", "list leases.coordination.k8s.io",
+		}},
 		{cluster.SchedulerUser, metav1.NamespaceSystem, []string{"watch configmaps extension-apiserver-authentication"}, []string{"get configmaps other"}},
 	} {
 		// Roles are aggregated, and bindings take effect, a moment later.

@@ -72,21 +72,28 @@ func (e *env) annotatePolicy(key, value string) {
 	}))
 }
 
-// plugin runs kubectl bulkhead, which must exit with a code and print the phrases.
-func (e *env) plugin(line string, code int, phrases ...string) (output string) {
+// runPlugin runs kubectl bulkhead in the test's namespace.
+func (e *env) runPlugin(line string) (code int, output string) {
 	e.t.Helper()
 	binary, err := e.Cluster.Build(e.t.Context(), "./cmd/kubectl-bulkhead")
 	e.Must(err)
 	cmd := exec.CommandContext(e.t.Context(), binary, append(strings.Fields(line), "--namespace", e.Namespace)...)
 	cmd.Env = append(e.Cluster.KubectlEnv(), "HOME="+e.t.TempDir())
 	out, _ := cmd.CombinedOutput()
+	return cmd.ProcessState.ExitCode(), string(out)
+}
+
+// plugin is runPlugin for a command that must exit with a code and print the phrases.
+func (e *env) plugin(line string, code int, phrases ...string) (output string) {
+	e.t.Helper()
+	got, out := e.runPlugin(line)
 	lacks := func(phrase string) bool {
-		return !strings.Contains(strings.Join(strings.Fields(string(out)), " "), phrase)
+		return !strings.Contains(strings.Join(strings.Fields(out), " "), phrase)
 	}
-	if cmd.ProcessState.ExitCode() != code || slices.ContainsFunc(phrases, lacks) {
-		e.t.Fatalf("%s: %v, want exit status %d and %q:\n%s", line, cmd.ProcessState, code, phrases, out)
+	if got != code || slices.ContainsFunc(phrases, lacks) {
+		e.t.Fatalf("%s: exit status %d, want %d and %q:\n%s", line, got, code, phrases, out)
 	}
-	return string(out)
+	return out
 }
 
 // replaced lists the members whose pods have been deleted, in order.

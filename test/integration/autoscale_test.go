@@ -105,3 +105,24 @@ func TestAnotherGateIsLeftInPlace(t *testing.T) {
 	e.EditPod("db-0", func(pod *corev1.Pod) { pod.Spec.SchedulingGates = nil })
 	e.wantGroups(e.WaitBound(1), inOrder("a"))
 }
+
+func TestStockFiltersSeeMaintenance(t *testing.T) {
+	e := parallel(t)
+	nodes := e.AddZones(2, "a")["a"]
+	e.labelNode(nodes[0], v1alpha1.LabelMaintenance, "true")
+	e.labelNode(nodes[1], "lifecycle", "notready")
+	e.deploy(spec{Groups: racks(0, "a"), MaintenanceLabels: v1alpha1.Labels{"lifecycle": "notready"}}, gated(members(1)))
+	e.simulate(e.WaitPending("db-0", "in maintenance"))
+	e.WaitPending("simulated", "node affinity")
+
+	e.labelNode(nodes[0], v1alpha1.LabelMaintenance, "false")
+	e.wantOn(e.WaitBound(2), "rack1", nodes[:1])
+}
+
+func TestAViewerIsToldWhatKarpenterWouldStrand(t *testing.T) {
+	e := parallel(t)
+	e.AddNodes(3, cluster.Node{Zone: "a", Labels: map[string]string{"karpenter.sh/nodepool": "db", "karpenter.sh/initialized": "true"}})
+	e.deploy(spec{Groups: racks(0, "a", "a", "a")}, withLocalDisks(3))
+	e.WaitPolicy(db, func(policy *v1alpha1.IsolationPolicy) error { return same("warnings", len(policy.Status.Warnings), 3) })
+	e.plugin("status --wait"+e.asViewer(), 0, "the scheduling gate", "rack label in nodeAffinityTerms", "do-not-disrupt")
+}

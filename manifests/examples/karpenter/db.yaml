@@ -12,7 +12,7 @@ spec:
   nodePlacement:
     nodeSelector:
       example.com/pool: db
-  # Karpenter evicts, so it replaces the nodes of one rack at a time.
+  # With the NodePool's budgets and terminationGracePeriod, drifted nodes go a rack at a time.
   disruption:
     maxUnavailable: 100%
 ---
@@ -41,5 +41,7 @@ spec:
       containers:
       - name: db
         image: registry.example.com/db:1
+        readinessProbe:
+          tcpSocket: {port: 7000}
         resources:
           requests: {cpu: "1", memory: 2Gi}

@@ -1,4 +1,4 @@
-# Nodes for db.yaml, on AWS. Karpenter was not run: see docs/examples.md.
+# Nodes for db.yaml, on AWS.
 apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata:
@@ -21,8 +21,13 @@ spec:
       - {key: dedicated, value: db, effect: NoSchedule}
       # Nodes that were made together would expire together, after 30 days.
       expireAfter: Never
-      # Leave terminationGracePeriod unset: when it ends, Karpenter deletes pods whatever the budget says.
+      # With this set, Karpenter begins on a drifted node although the budget is closed. When it
+      # ends, Karpenter deletes pods whatever the budget says, so it is a year. Not for local disks.
+      terminationGracePeriod: 8760h
   disruption:
+    # Karpenter drains every drifted node at once, and Bulkhead lets one rack through at a time.
+    budgets:
+    - nodes: 100%
     # Moving a member to save a node costs a restart.
     consolidationPolicy: WhenEmpty
     consolidateAfter: 10m
