@@ -57,6 +57,9 @@ func Explain(in Input) *Account {
 	return a
 }
 
+// GetsPass reports whether a member has a pass, or is about to.
+func (a *Account) GetsPass(name string) bool { return a.t.byName[name] != nil && a.t.byName[name].pass }
+
 // WhyEndless says why some draining nodes could not all be empty at once, or returns "".
 func (a *Account) WhyEndless(nodes sets.Set[string]) string {
 	t := a.t

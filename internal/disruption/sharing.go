@@ -26,7 +26,7 @@ func (t *turn) strandingsOf(others []*Footprint) (strandings []stranding) {
 				s.hosts = append(s.hosts, m.Node)
 			}
 		}
-		if len(s.hosts) > 0 {
+		if len(s.hosts) > 0 && slices.ContainsFunc(t.members, func(m *member) bool { return m.guarded() && s.blocks(m) }) {
 			strandings = append(strandings, s)
 		}
 	}
@@ -85,7 +85,7 @@ func (t *turn) awaitNeighbours(m *member) bool {
 // awaitedOn reports whether another policy's member is down until our members have left a draining host.
 func (t *turn) awaitedOn(host string) bool {
 	return slices.ContainsFunc(t.Neighbours.earlier, func(other *Footprint) bool { return other.hosts[host].away }) ||
-		slices.ContainsFunc(t.Neighbours.later, func(other *Footprint) bool { return other.hosts[host].down })
+		t.firstOn(host) == nil && slices.ContainsFunc(t.Neighbours.later, func(other *Footprint) bool { return other.hosts[host].down })
 }
 
 // keepsNeighbourDown reports whether an outdated member is next to leave a node that another policy waits for.

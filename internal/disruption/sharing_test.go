@@ -64,6 +64,7 @@ func TestWhoIsHeldByTheOrder(t *testing.T) {
 		{name: "one that is stopped", other: neighbour("aa", "-n0 -n1"), want: open},
 		{name: "no tied member of its own", other: neighbour("aa", "n0"), untied: true, want: open},
 		{name: "a later policy", other: neighbour("zz", "n0 n1"), want: open},
+		{name: "a later one that is stopped", other: neighbour("zz", "-n0 -n1"), want: open},
 		{name: "a later one that can give no passes", other: passless, want: held},
 		{name: "a later one whose member has left first", other: neighbour("zz", "n0 -n1"), want: held},
 	} {

@@ -41,5 +41,5 @@ const (
 	DeadNode      Reason = "DeadNode"
 	ForeignBudget Reason = "ForeignBudget"
 	NoScheduler   Reason = "NoScheduler"
-	NoPass        Reason = "NoPass"
+	Refused       Reason = "Refused"
 )

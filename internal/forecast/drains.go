@@ -17,14 +17,12 @@ import (
 // Drains is a world of any number of namespaces, as its guarded policies would judge drains.
 type Drains struct {
 	world *World
-	now   time.Time
-	// unattended says, by policy, why no scheduler looks after it.
-	unattended map[index.Key]string
-	// draining holds the nodes that are taken to be cordoned, and cordoned those of them that are in maintenance already.
-	draining, cordoned sets.Set[string]
-	policies           map[index.Key]*guarded
-	index              *index.Index
-	hosts              disruption.Hosts
+	Sight
+	// draining holds the nodes that are taken to be cordoned, and inService those of them that are known not to be.
+	draining, inService sets.Set[string]
+	policies            map[index.Key]*guarded
+	index               *index.Index
+	hosts               disruption.Hosts
 }
 
 // guarded is a policy that has spec.disruption. Its account is made when it is first needed.
@@ -39,18 +37,24 @@ type replay struct{ now time.Time }
 func (r *replay) Now() time.Time                  { return r.now }
 func (r *replay) Since(t time.Time) time.Duration { return r.now.Sub(t) }
 
+// Sight is what is known of a world beside its objects.
+type Sight struct {
+	// Unattended says, by policy, why no scheduler looks after it.
+	Unattended map[index.Key]string
+	// NodesHidden is true if the world's nodes only stand in for the real ones.
+	NodesHidden bool
+	Now         time.Time
+}
+
 // Drains takes some nodes to be cordoned, as a drain would begin by doing.
-func (w *World) Drains(nodes []string, unattended map[index.Key]string, now time.Time) *Drains {
-	d := &Drains{
-		world: w, now: now, unattended: unattended,
-		draining: sets.New(nodes...), cordoned: sets.New[string](), policies: map[index.Key]*guarded{},
-	}
-	objects, clock := index.Objects(*w), &replay{now}
+func (w *World) Drains(nodes []string, sight Sight) *Drains {
+	d := &Drains{world: w, Sight: sight, draining: sets.New(nodes...), inService: sets.New[string](), policies: map[index.Key]*guarded{}}
+	objects, clock := index.Objects(*w), &replay{d.Now}
 	objects.Nodes, objects.Pods = slices.Clone(w.Nodes), nil
 	for i := range objects.Nodes {
 		if node := &objects.Nodes[i]; d.draining.Has(node.Name) {
-			if facts.Maintenance(node, nil) != "" {
-				d.cordoned.Insert(node.Name)
+			if facts.Maintenance(node, nil) == "" && !d.NodesHidden {
+				d.inService.Insert(node.Name)
 			}
 			node.Spec.Unschedulable = true
 		}
@@ -62,7 +66,7 @@ func (w *World) Drains(nodes []string, unattended map[index.Key]string, now time
 		clock.now = facts.PodOf(&w.Pods[i], "").ReadyChanged
 		d.index.Load(index.Objects{Pods: w.Pods[i : i+1]})
 	}
-	clock.now = now
+	clock.now = d.Now
 	for _, policy := range w.Policies {
 		key := index.Key{Namespace: policy.Namespace, Name: policy.Name}
 		if policy.Spec.Disruption == nil {
@@ -76,13 +80,23 @@ func (w *World) Drains(nodes []string, unattended map[index.Key]string, now time
 	return d
 }
 
+// hopeful takes every member to have somewhere to run. Nodes that are hidden may have room.
+type hopeful struct{ disruption.Placement }
+
+func (hopeful) WhyNoReturn(string) string     { return "" }
+func (hopeful) AwaitsMaintenance(string) bool { return false }
+
 func (d *Drains) accountOf(g *guarded) *disruption.Account {
 	if g.account == nil {
 		_, budget := d.index.Budget(g.Key)
+		var placement disruption.Placement = g.Plan
+		if d.NodesHidden {
+			placement = hopeful{g.Plan}
+		}
 		g.account = disruption.Explain(disruption.Input{
 			Owner: disruption.Owner{IsolationPolicy: g.Policy.IsolationPolicy}, Budget: budget, Budgets: d.index.Budgets(g.Key.Namespace),
-			Members: g.Plan.Everyone(), Sets: g.Plan.StatefulSets, Placement: g.Plan, CheckPods: d.index.CheckPods(g.Key),
-			Neighbours: d.hosts.Neighbours(g.Key), HandingOver: g.Seeds(d.now).HandingOver(), Now: d.now,
+			Members: g.Plan.Everyone(), Sets: g.Plan.StatefulSets, Placement: placement, CheckPods: d.index.CheckPods(g.Key),
+			Neighbours: d.hosts.Neighbours(g.Key), HandingOver: g.Seeds(d.Now).HandingOver(), Now: d.Now,
 		})
 	}
 	return g.account
@@ -101,19 +115,48 @@ func (d *Drains) Obstacles() []string {
 			obstacles.Insert(fmt.Sprintf("policy %s: %s", g.Key, cause))
 		}
 	}
-	lasting := []facts.WaitReason{facts.WaitBudget, facts.WaitHold, facts.WaitPaused, facts.WaitApproval}
 	for i := range d.world.Pods {
 		pod := &d.world.Pods[i]
 		if g := d.guardOf(pod); g != nil && d.draining.Has(pod.Spec.NodeName) {
 			concerned.Insert(g)
-			if wait := d.accountOf(g).Verdicts[pod.Name].Wait; slices.Contains(lasting, wait.Reason) {
-				add(g, wait.Message)
-			}
+			add(g, d.whyRefusedForGood(g, pod))
 		}
 	}
 	for g := range concerned {
 		add(g, d.accountOf(g).WhyEndless(d.draining))
-		add(g, d.unattended[g.Key])
+		add(g, d.Unattended[g.Key])
 	}
 	return sets.List(obstacles)
+}
+
+// whyRefusedForGood returns "" for a member that may go, or need only wait.
+func (d *Drains) whyRefusedForGood(g *guarded, pod *corev1.Pod) string {
+	account := d.accountOf(g)
+	switch wait := account.Verdicts[pod.Name].Wait; wait.Reason {
+	case "":
+		return ""
+	case facts.WaitBudget, facts.WaitHold, facts.WaitPaused, facts.WaitApproval:
+		return wait.Message
+	case facts.WaitCheck:
+		if len(account.Counted) == 0 {
+			return wait.Message
+		}
+	default:
+	}
+	for _, m := range account.Counted {
+		if node := d.nodeOf(g, m.Name); d.whyDead(node) != "" {
+			return fmt.Sprintf("%s is down, because node %s %s", m.Name, node, d.whyDead(node))
+		} else if m.Down && m.Cure != "" && !d.draining.Has(node) {
+			return m.Doing
+		}
+	}
+	return ""
+}
+
+// nodeOf returns where a member's pod is, or else its local disk, or "".
+func (d *Drains) nodeOf(g *guarded, member string) string {
+	if pod := d.index.Pod(g.Key.Namespace, member); pod != nil && pod.Spec.NodeName != "" {
+		return pod.Spec.NodeName
+	}
+	return g.Plan.TiedTo(member)
 }

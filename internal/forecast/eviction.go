@@ -53,8 +53,11 @@ func admits(pdb *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 	return status.ObservedGeneration >= pdb.Generation && status.DisruptionsAllowed > 0
 }
 
-// whyDead says why a node runs no pod, or returns "".
+// whyDead says why a node, whose name may be empty, runs no pod, or returns "".
 func (d *Drains) whyDead(name string) string {
+	if name == "" {
+		return ""
+	}
 	at := slices.IndexFunc(d.world.Nodes, func(node corev1.Node) bool { return node.Name == name })
 	if at < 0 {
 		return "does not exist"

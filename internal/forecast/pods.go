@@ -38,7 +38,7 @@ func (r *rehearsal) withNextPod(m *placement.Member) []*facts.Pod {
 func (r *rehearsal) podOfSet(set *appsv1.StatefulSet, name string) *corev1.Pod {
 	pod := &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
-			Name: name, Labels: maps.Clone(set.Spec.Template.Labels),
+			Name: name, Labels: maps.Clone(set.Spec.Template.Labels), Annotations: set.Spec.Template.Annotations,
 			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("StatefulSet"))},
 		},
 		Spec: *set.Spec.Template.Spec.DeepCopy(),

@@ -160,7 +160,7 @@ func TestRehearsalFindings(t *testing.T) {
 			set.Template.Spec.Containers = []corev1.Container{{ReadinessProbe: &corev1.Probe{}}}
 		},
 	}, {
-		name: "a label alone, under the chart's admission policy", policy: "spec: {groups: [{name: a}, {name: b}]}", want: "cannot tell the hosts", not: "Stranded",
+		name: "a label alone, under the chart's admission policy", policy: "spec: {groups: [{name: a}, {name: b}]}", want: "Stays Stays\n", not: "autoscaler",
 		edit: func(r *rehearsal, set *appsv1.StatefulSetSpec) {
 			set.Template.Spec.SchedulerName = ""
 			r.Admit(r.schedulers)

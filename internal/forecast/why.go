@@ -1,9 +1,9 @@
 package forecast
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +15,9 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
+// stopMargin is how long past its grace period a pod may take to go.
+const stopMargin = time.Minute
+
 // inquiry follows what a drain waits for. A pod that must leave waits for members
 // to come back, and those wait for other nodes' drains.
 type inquiry struct {
@@ -23,13 +26,13 @@ type inquiry struct {
 	// path holds the nodes whose drains are being followed, and followed all that were.
 	path     []string
 	followed sets.Set[string]
-	// told holds the policies whose counted members have been followed, or are being.
-	told sets.Set[*guarded]
+	// told holds the counted members that have been followed, or are being.
+	told sets.Set[index.Key]
 }
 
 // Why diagnoses the drain of one of the nodes that d takes to be cordoned.
 func (d *Drains) Why(node string) *Diagnosis {
-	q := &inquiry{Drains: d, diagnosis: &Diagnosis{Node: node}, followed: sets.New[string](), told: sets.New[*guarded]()}
+	q := &inquiry{Drains: d, diagnosis: &Diagnosis{Node: node}, followed: sets.New[string](), told: sets.New[index.Key]()}
 	q.diagnosis.Pods = slices.DeleteFunc(q.drainOf(node), func(c *Cause) bool { return c.Policy == "" && !c.Blocked })
 	q.diagnosis.Blocked = slices.ContainsFunc(q.diagnosis.Pods, blocked)
 	return q.diagnosis
@@ -75,9 +78,9 @@ func (q *inquiry) leaving(pod *corev1.Pod) *Cause {
 	switch {
 	case q.whyDead(node) != "":
 		return q.onDeadNode(c, "cannot be stopped")
-	case pod.DeletionTimestamp != nil && len(pod.Finalizers) > 0 && pod.DeletionTimestamp.Time.Before(q.now):
-		q.advise("Find out why the finalizers of pod %s/%s stay.", c.Namespace, c.Name)
-		c.is(Stopping, "should have stopped by %s, and has the finalizers %s", facts.Clock(pod.DeletionTimestamp.Time), facts.List(pod.Finalizers))
+	case pod.DeletionTimestamp != nil && q.Now.Sub(pod.DeletionTimestamp.Time) > stopMargin:
+		q.advise("See `kubectl describe pod %s -n %s` for a finalizer, or what its kubelet cannot stop.", c.Name, c.Namespace)
+		c.is(Stopping, "should have stopped by %s", facts.Clock(pod.DeletionTimestamp.Time))
 		c.Blocked = true
 		return c
 	case pod.DeletionTimestamp != nil:
@@ -90,9 +93,9 @@ func (q *inquiry) leaving(pod *corev1.Pod) *Cause {
 		return c.is(ForeignBudget, "is refused by PodDisruptionBudget %s", foreign[0])
 	case g == nil:
 		return c.is(MayGo, "may be evicted")
-	case q.unattended[g.Key] != "":
+	case q.Unattended[g.Key] != "":
 		q.advise("Start Bulkhead's scheduler. Until then no budget opens, and no evicted member gets a node.")
-		return c.is(NoScheduler, "%s", q.unattended[g.Key])
+		return c.is(NoScheduler, "%s", q.Unattended[g.Key])
 	}
 	return q.judged(c, g, len(refusers) > 0)
 }
@@ -105,17 +108,22 @@ func (q *inquiry) judged(c *Cause, g *guarded, refused bool) *Cause {
 		q.advise("Raise spec.disruption.maxUnavailable of policy %s, or give its members on node %s somewhere else to run.", g.Key, c.Node)
 		return c.is(Reason(facts.WaitCrowded), "the drain cannot end: %s", endless)
 	}
-	switch drainable := meta.FindStatusCondition(g.Policy.Status.Conditions, v1alpha1.ConditionDrainable); {
+	switch {
 	case !refused:
 		return c.is(MayGo, "may be evicted")
-	case !verdict.Wait.Waits() && q.draining.Has(c.Node) && !q.cordoned.Has(c.Node):
+	case q.inService.Has(c.Node) && account.GetsPass(c.Name):
 		return c.is(MayGo, "may be evicted once the node is cordoned")
-	case !verdict.Wait.Waits() && drainable != nil:
-		return c.is(NoPass, "has no pass yet, and its policy says: %s", drainable.Message)
-	case !verdict.Wait.Waits():
-		return c.is(NoPass, "has no pass yet")
+	case verdict.Wait.Reason == facts.WaitLimit && len(account.Counted) == 0:
+		return c.is(MayGo, "may be evicted after others of its group")
+	case verdict.Wait.Waits():
+		c.is(Reason(verdict.Wait.Reason), "%s", verdict.Wait.Message)
+	default:
+		// The budget gives no passes, or the scheduler is behind, or knows more than the user may see.
+		c.is(Refused, "is refused by its budget")
+		if drainable := meta.FindStatusCondition(g.Policy.Status.Conditions, v1alpha1.ConditionDrainable); drainable != nil {
+			c.Message += ", of which the policy says: " + drainable.Message
+		}
 	}
-	c.is(Reason(verdict.Wait.Reason), "%s", verdict.Wait.Message)
 	q.follow(c, g, verdict)
 	return c
 }
@@ -150,30 +158,38 @@ func (q *inquiry) follow(c *Cause, g *guarded, verdict disruption.Verdict) {
 	}
 }
 
-// awaitCounted has a cause wait for a policy's counted members: for those that are down, if any is.
+// awaitCounted has a cause wait for those of a policy's counted members that are in its way.
 func (q *inquiry) awaitCounted(c *Cause, g *guarded) {
 	counted := q.accountOf(g).Counted
-	if q.told.Has(g) {
-		// They are shown once, but a cycle may close through them.
-		for _, m := range counted {
-			if q.closeCycle(g.awaitedBy(m)) {
-				c.WaitsFor = append(c.WaitsFor, q.returning(g, m))
-				return
-			}
-		}
-		return
+	closes := func(m disruption.Counted) bool { return q.closeCycle(g.awaitedBy(m)) }
+	switch facts.WaitReason(c.Reason) {
+	case facts.WaitTurn, facts.WaitReturn:
+		counted = narrow(counted, func(m disruption.Counted) bool { return m.Group != c.Group })
+	case facts.WaitLimit:
+		// Any one that comes back makes room.
+		counted = narrow(counted, func(m disruption.Counted) bool { return !closes(m) })
+	default:
 	}
-	q.told.Insert(g)
-	for _, m := range counted {
-		if m.Down || !counted[0].Down {
+	for _, m := range narrow(counted, func(m disruption.Counted) bool { return m.Down }) {
+		// Each is shown once, and again if a cycle closes through it.
+		if name := (index.Key{Namespace: g.Key.Namespace, Name: m.Name}); !q.told.Has(name) || closes(m) {
+			q.told.Insert(name)
 			c.WaitsFor = append(c.WaitsFor, q.returning(g, m))
 		}
 	}
 }
 
+// narrow returns the members that match, or all if none does.
+func narrow(all []disruption.Counted, match func(disruption.Counted) bool) []disruption.Counted {
+	if !slices.ContainsFunc(all, match) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(m disruption.Counted) bool { return !match(m) })
+}
+
 // awaitedBy names the nodes, of which a counted member needs one back in service.
 func (g *guarded) awaitedBy(m disruption.Counted) []string {
-	if member := g.Plan.Member(m.Name); m.Stalled && member != nil {
+	if member := g.Plan.Member(m.Name); m.Stalled && member != nil && g.Plan.Nodes.Get(member.Node) != nil {
 		return []string{member.Node}
 	}
 	return g.Plan.AwaitedNodes(m.Name)
@@ -185,31 +201,28 @@ func (q *inquiry) closeCycle(nodes []string) bool {
 }
 
 func (q *inquiry) returning(g *guarded, m disruption.Counted) *Cause {
-	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: g.Plan.TiedTo(m.Name)}
-	if pod := q.index.Pod(c.Namespace, c.Name); pod != nil {
-		c.Node = cmp.Or(pod.Spec.NodeName, c.Node)
-	}
+	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: q.nodeOf(g, m.Name)}
 	nodes := g.awaitedBy(m)
 	switch {
-	case c.Node != "" && q.whyDead(c.Node) != "":
+	case q.whyDead(c.Node) != "":
 		return q.onDeadNode(c, "is down")
 	case q.closeCycle(nodes):
 		if !slices.Contains(q.diagnosis.Uncordon, nodes[0]) {
 			q.diagnosis.Uncordon = append(q.diagnosis.Uncordon, nodes[0])
 		}
-		q.advise("These drains wait for each other. Stop that of %s, run `kubectl uncordon %[1]s`, and drain it after the others.", nodes[0])
+		q.advise("These drains wait for each other. Stop that of %s, %s, and drain it after the others.", nodes[0], g.toService(nodes[0]))
 		return c.is(Cycle, "is down until the drain of node %s ends, which closes a cycle", nodes[0])
 	case m.Cure != "":
 		q.advise("For %s/%s: %s.", c.Namespace, c.Name, m.Cure)
 	}
 	if len(nodes) > 0 {
-		return q.awaitDrain(c, nodes)
+		return q.awaitDrain(c, g, nodes)
 	}
 	return c.is(Counted, "%s", m.Doing)
 }
 
 // awaitDrain follows one of the nodes that a member could run on. One that no pod keeps from ending comes first.
-func (q *inquiry) awaitDrain(c *Cause, nodes []string) *Cause {
+func (q *inquiry) awaitDrain(c *Cause, g *guarded, nodes []string) *Cause {
 	nodes = slices.DeleteFunc(nodes, func(node string) bool { return slices.Contains(q.path, node) })
 	free := slices.IndexFunc(nodes, func(node string) bool {
 		return !slices.ContainsFunc(q.podsOn(node), func(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && len(q.refusers(pod)) > 0 })
@@ -219,15 +232,25 @@ func (q *inquiry) awaitDrain(c *Cause, nodes []string) *Cause {
 	if !q.followed.Has(node) {
 		c.WaitsFor = slices.DeleteFunc(q.drainOf(node), func(other *Cause) bool { return !other.Blocked })
 		if len(c.WaitsFor) == 0 {
-			q.advise("Finish the work on node %s, which is in maintenance (%s), and put it back in service.", node, q.maintenanceOf(c, node))
+			q.advise("Finish the work on node %s, and then %s.", node, g.toService(node))
 		}
 	}
 	return c
 }
 
-func (q *inquiry) maintenanceOf(c *Cause, node string) string {
-	plan := q.policies[index.Key{Namespace: c.Namespace, Name: c.Policy}].Plan
-	return facts.Maintenance(plan.Nodes.Get(node), plan.Policy.Spec.MaintenanceLabels)
+// toService says how to end a node's maintenance.
+func (g *guarded) toService(name string) string {
+	node := *g.Plan.Nodes.Get(name)
+	node.Spec.Unschedulable = false
+	how := fmt.Sprintf("run `kubectl uncordon %s`", name)
+	switch cause := facts.Maintenance(&node, g.Policy.Spec.MaintenanceLabels); cause {
+	case "":
+		return how
+	case v1alpha1.LabelMaintenance + "=true":
+		return fmt.Sprintf("%s and `kubectl bulkhead maintenance end %s`", how, name)
+	default:
+		return how + " and remove its " + cause
+	}
 }
 
 func (q *inquiry) onDeadNode(c *Cause, state string) *Cause {

@@ -62,6 +62,7 @@ func (w *World) Admit(schedulers health.Schedulers) {
 		}
 		if !facts.HasGate(&template.Spec) {
 			template.Spec.SchedulingGates = append(template.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.GateAssign})
+			metav1.SetMetaDataAnnotation(&template.ObjectMeta, v1alpha1.AnnotationAdmitted, "true")
 		}
 	}
 }

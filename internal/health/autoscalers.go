@@ -10,8 +10,7 @@ import (
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
-// AutoscalerWarnings describes the set-ups in which a node autoscaler would strand a member. It
-// takes one to be at work if Karpenter has made a node for the policy, or a member has the gate.
+// AutoscalerWarnings describes the set-ups in which a node autoscaler would strand a member.
 func AutoscalerWarnings(plan *placement.Plan) (warnings []string) {
 	gated, gateless, packed, local := sets.New[string](), sets.New[string](), sets.New[string](), sets.New[string]()
 	seen := map[facts.Workload]bool{}
@@ -20,19 +19,19 @@ func AutoscalerWarnings(plan *placement.Plan) (warnings []string) {
 			continue
 		}
 		seen[m.Workload] = true
-		name, autoscaled := string(m.Family), plan.Autoscaled(m)
-		switch {
-		case m.Gated():
-			gated.Insert(name)
-		case autoscaled:
-			gateless.Insert(name)
-		default:
+		if !plan.ExpectsAutoscaler(m) {
 			continue
+		}
+		name := string(m.Family)
+		if m.Gated() {
+			gated.Insert(name)
+		} else {
+			gateless.Insert(name)
 		}
 		if !m.Exclusive() {
 			packed.Insert(name)
 		}
-		if autoscaled && plan.NeedsLocalDisk(m) && !keepsItsNode(m) {
+		if plan.Autoscaled(m) && plan.NeedsLocalDisk(m) && !keepsItsNode(m) {
 			local.Insert(name)
 		}
 	}

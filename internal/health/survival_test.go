@@ -39,6 +39,10 @@ func TestStatefulSetsThatArePinnedToAGroupEachSurviveTogether(t *testing.T) {
 		resilient  metav1.ConditionStatus
 	}{
 		{"db-a=a db-b=b db-c=c", "StatefulSet/db-a+db-b+db-c 2", metav1.ConditionTrue},
+		{"db1=a db2=b db3=c", "StatefulSet/db1+db2+db3 2", metav1.ConditionTrue},
+		{"coord-c=c data-a=a data-b=b data-c=c", "StatefulSet/data-a+data-b+data-c 2", metav1.ConditionTrue},
+		{"es-data=b es-ingest=c es-master=a", "", metav1.ConditionTrue},
+		{"shard1-a=a shard1-b=b shard2-b=b shard2-c=c", "StatefulSet/shard1-a+shard1-b 1; StatefulSet/shard2-b+shard2-c 1", metav1.ConditionFalse},
 		{"db-a=a db-b=b", "StatefulSet/db-a+db-b 1", metav1.ConditionFalse},
 		{"a-data=a a-vote=a b-data=b b-vote=b c-data=c", "StatefulSet/a-data+b-data+c-data 2; StatefulSet/a-vote+b-vote 1", metav1.ConditionFalse},
 		{"data-a=a data-b=b vote-a=a vote-b=b vote-c=c", "StatefulSet/data-a+data-b 1; StatefulSet/vote-a+vote-b+vote-c 2", metav1.ConditionFalse},

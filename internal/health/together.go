@@ -8,48 +8,40 @@ import (
 	"bulkhead.dev/bulkhead/internal/placement"
 )
 
-// judgedWith gives one name to the StatefulSets that are each pinned to a group, and
-// so are the racks of one workload. Where a group has several, as for masters and data,
-// each goes with those of the other groups whose names are most like its own.
+// judgedWith gives one name to the StatefulSets that are each pinned to a group, and are the racks of one workload.
 func judgedWith(plan *placement.Plan) map[facts.Workload]facts.Workload {
-	var racks [][]*facts.StatefulSet
+	racks := map[string][]string{}
 	for _, set := range plan.StatefulSets {
-		if set.Pin == "" {
-			continue
+		if set.Pin != "" {
+			role := withoutRack(set.Name, set.Pin)
+			racks[role] = append(racks[role], set.Name)
 		}
-		best := -1
-		for i, others := range racks {
-			free := !slices.ContainsFunc(others, func(other *facts.StatefulSet) bool { return other.Pin == set.Pin })
-			if free && (best < 0 || likeness(others[0].Name, set.Name) > likeness(racks[best][0].Name, set.Name)) {
-				best = i
-			}
-		}
-		if best < 0 {
-			best, racks = len(racks), append(racks, nil)
-		}
-		racks[best] = append(racks[best], set)
 	}
 	names := map[facts.Workload]facts.Workload{}
 	for _, sets := range racks {
-		var all []string
 		for _, set := range sets {
-			all = append(all, set.Name)
-		}
-		for _, set := range sets {
-			names[set.Workload] = facts.StatefulSetWorkload(strings.Join(all, "+"))
+			names[facts.StatefulSetWorkload(set)] = facts.StatefulSetWorkload(strings.Join(sets, "+"))
 		}
 	}
 	return names
 }
 
-// likeness counts the bytes with which two names both begin or end.
-func likeness(a, b string) int {
-	shorter, head, tail := min(len(a), len(b)), 0, 0
-	for head < shorter && a[head] == b[head] {
-		head++
+// withoutRack takes out of a set's name its group's, or the end of that, or else a last letter or number.
+// What is left tells masters from data, which must each survive.
+func withoutRack(name, group string) string {
+	words := strings.Split(name, "-")
+	for rack := strings.Split(strings.ToLower(group), "-"); len(rack) > 0; rack = rack[1:] {
+		for at := len(words) - len(rack); at >= 0; at-- {
+			if slices.Equal(words[at:at+len(rack)], rack) {
+				return strings.Join(slices.Delete(words, at, at+len(rack)), "-")
+			}
+		}
 	}
-	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
+	last := words[len(words)-1]
+	if digit := strings.IndexAny(last, "0123456789"); digit >= 0 {
+		last = last[:digit]
+	} else if len(last) == 1 {
+		last = ""
 	}
-	return head + tail
+	return strings.TrimSuffix(strings.Join(append(words[:len(words)-1], last), "-"), "-")
 }

@@ -34,10 +34,11 @@ func (c *client) readDrains(ctx context.Context, nodes []string, extra fields.Se
 	default:
 		w.Volumes = volumes.Items
 	}
+	var sight forecast.Sight
 	switch list, err := c.CoreV1().Nodes().List(ctx, metav1.ListOptions{}); {
 	case apierrors.IsForbidden(err):
 		// Volumes would seem to be on nodes that do not exist.
-		hidden, w.Nodes, w.Volumes = append(hidden, "nodes"), nodesOfPods(w.Pods), nil
+		hidden, w.Nodes, w.Volumes, sight.NodesHidden = append(hidden, "nodes"), nodesOfPods(w.Pods), nil, true
 	case err != nil:
 		return nil, nil, err
 	default:
@@ -53,7 +54,8 @@ func (c *client) readDrains(ctx context.Context, nodes []string, extra fields.Se
 	if len(attendance.unknown) > 0 {
 		hidden = append(hidden, "the scheduler's Lease")
 	}
-	return w.Drains(nodes, attendance.absent, c.clock.now()), hidden, err
+	sight.Unattended, sight.Now = attendance.absent, c.clock.now()
+	return w.Drains(nodes, sight), hidden, err
 }
 
 // readGuarded reads what the budgets of one namespace, or of all, are decided on.

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"bulkhead.dev/bulkhead/internal/facts"
+	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
 // This file says how a policy looks to a node autoscaler, which knows only the stock filters.
@@ -23,6 +24,15 @@ func (p *Plan) Autoscaled(m *Member) bool {
 // Gated reports whether a member's pod has or had the gate, or its template gives it one.
 func (m *Member) Gated() bool {
 	return m.ungated() || m.Pod != nil && m.Pod.Gated || m.Set != nil && facts.HasGate(&m.Set.Spec.Template.Spec)
+}
+
+// ExpectsAutoscaler reports whether nodes may be added for a member: Karpenter makes its nodes, or its
+// author has given it the gate. The chart's admission policy gates every pod, on fixed nodes too.
+func (p *Plan) ExpectsAutoscaler(m *Member) bool {
+	if set := m.Set; set != nil && facts.HasGate(&set.Spec.Template.Spec) && set.Spec.Template.Annotations[v1alpha1.AnnotationAdmitted] == "" {
+		return true
+	}
+	return m.Pod != nil && (m.Pod.Gated || m.ungated()) && !m.Pod.Admitted() || p.Autoscaled(m)
 }
 
 // Exclusive reports whether the stock filters keep a member off the hosts of the rest of its workload.

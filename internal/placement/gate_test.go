@@ -104,6 +104,23 @@ func TestAnUngatedPodAfterAPolicyEdit(t *testing.T) {
 	runScenarios(t, askAllowed("p"), []scenario{
 		{name: "another group is added", build: edited("y=b x=a"), want: "a1"},
 		{name: "its group grows", build: edited("x=a,b"), want: "a1"},
+		{name: "a maintenance label is dropped", want: "~the pod must be deleted", build: func(c *cluster) {
+			c.spec.MaintenanceLabels = v1alpha1.Labels{"pool": "db"}
+			c.node("a1").Labels["pool"] = "db"
+			edited("x=a")(c)
+			c.spec.MaintenanceLabels = nil
+		}},
 		{name: "its group moves", build: edited("x=b"), want: "~the pod must be deleted"},
 	})
+}
+
+func TestOnlyAGateOfItsAuthorsPromisesAMemberANode(t *testing.T) {
+	for admitted, want := range map[string]bool{"": false, "true": true} {
+		c := newCluster("a1")
+		c.ungate("p")
+		c.pod("p").Annotations[v1alpha1.AnnotationAdmitted], c.node("a1").Spec.Unschedulable = admitted, true
+		if got := c.plan().AwaitsMaintenance("p"); got != want {
+			t.Errorf("admitted=%q: it awaits the node's maintenance: %t", admitted, got)
+		}
+	}
 }

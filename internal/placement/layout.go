@@ -149,7 +149,13 @@ func (l *Layout) newGroup(name string, limit int, terms []facts.Term) *Group {
 	if survive := l.Policy.Spec.Survive; survive != nil {
 		g.site = l.soleValue(g, string(survive.TopologyKey))
 	}
-	g.digest = sync.OnceValue(func() string { return facts.ShortHash(fmt.Sprintf("%q %q %q", name, terms, l.selector)) })
+	g.digest = sync.OnceValue(func() string {
+		written := fmt.Sprintf("%q %q %q", name, terms, l.selector)
+		if labels := l.Policy.Spec.MaintenanceLabels; len(labels) > 0 {
+			written += fmt.Sprintf(" %q", labels)
+		}
+		return facts.ShortHash(written)
+	})
 	return g
 }
 

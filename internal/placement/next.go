@@ -102,7 +102,7 @@ func (p *Plan) whyNoNextNode(m *Member, maintenance []barrier, admits func(*fact
 	next := p.successor(m)
 	admitted := admits(next.shape)
 	switch {
-	case m.ungated() && p.TiedTo(m.Name) == "":
+	case m.ungated() && p.TiedTo(m.Name) == "" && p.ExpectsAutoscaler(m):
 		// An autoscaler adds the node that a gated pod lacks.
 		admitted, maintenance = p.Nodes.Every, nil
 	case m.ungated() && m.Set == nil:

@@ -69,6 +69,9 @@ func TestALabelIsEnoughUnderTheMutatingPolicy(t *testing.T) {
 		wantEqual(t, name+": the gates", tc.gets, pod.Spec.SchedulingGates)
 	}
 
+	unset := s.admit(cluster.Workload{Name: "p", Labels: map[string]string{v1alpha1.LabelPolicy: ""}})
+	wantEqual(t, "the gates of a pod whose label is empty", nil, unset.Spec.SchedulingGates)
+
 	s.CreatePolicy("db", v1alpha1.IsolationPolicySpec{})
 	s.CreateStatefulSet(cluster.Workload{Name: "db", Policy: "db", Replicas: 3, Scheduler: corev1.DefaultSchedulerName, OnDelete: true})
 	s.wantRacks(1, 0, "a", "b", "c")

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -31,6 +32,7 @@ func TestWhyFollowsADrainToAnotherPolicysHold(t *testing.T) {
 	viewer := first.asViewer()
 	e.plugin("why "+n[0], 0, "is not blocked", first.Namespace+"/db-0 (policy db, group rack1): may be evicted",
 		"follows the members of policy "+first.Namespace+"/db")
+	second.plugin("why "+n[0]+second.asViewer(), 2, "is refused by its budget", "another policy has local disks")
 	e.plugin("why nowhere", 1, `there is no node "nowhere"`)
 
 	second.annotatePolicy(v1alpha1.AnnotationHold, "backup")
@@ -40,8 +42,8 @@ func TestWhyFollowsADrainToAnotherPolicysHold(t *testing.T) {
 	first.mustEvict("db-1")
 	first.WaitPending("db-1", "maintenance")
 	first.waitState(3, 3, 2)
-	t.Log(e.plugin("why "+n[0], 2, "is blocked", "it is the turn of group rack2", "is down until node "+n[1]+" is back in service",
-		second.Namespace+"/db-1", `"backup"`, "remove the annotation bulkhead.dev/hold that holds policy "+second.Namespace+"/db"))
+	e.plugin("why "+n[0], 2, "is blocked", "it is the turn of group rack2", "is down until node "+n[1]+" is back in service",
+		second.Namespace+"/db-1", `"backup"`, "remove the annotation bulkhead.dev/hold that holds policy "+second.Namespace+"/db")
 
 	type cause struct {
 		Name, Reason string
@@ -61,7 +63,7 @@ func TestWhyFollowsADrainToAnotherPolicysHold(t *testing.T) {
 	second.mustEvict("db-1")
 	second.WaitPending("db-1", "maintenance")
 	e.plugin("why "+n[1], 0, "has no member")
-	e.plugin("why "+n[0], 2, "Finish the work on node "+n[1])
+	e.plugin("why "+n[0], 2, "Finish the work on node "+n[1], "kubectl bulkhead maintenance end "+n[1])
 }
 
 func TestWhyNamesTheUncordonThatBreaksACycle(t *testing.T) {
@@ -77,7 +79,7 @@ func TestWhyNamesTheUncordonThatBreaksACycle(t *testing.T) {
 	both[1].mustEvict("db-1")
 	both[0].WaitPending("db-0", "maintenance")
 	both[1].WaitPending("db-1", "maintenance")
-	t.Log(e.plugin("why "+n[0], 2, "closes a cycle", "kubectl uncordon "+n[0]))
+	e.plugin("why "+n[0], 2, "closes a cycle", "kubectl uncordon "+n[0])
 
 	e.cordon(false, n[0])
 	e.startDrains(n[1])()
@@ -91,6 +93,8 @@ func TestWhyNamesACheckADeadNodeAndForeignBudgets(t *testing.T) {
 	e.SetReady(false, dbCheck)
 	e.waitState(3, 3, 3)
 	e.plugin("why "+a, 2, "check app=check has failed", "kubectl describe pod check")
+	e.plugin("maintenance begin "+zones["c"][0], 0, "would not end", "check app=check has failed")
+	e.plugin("maintenance end "+zones["c"][0], 0)
 	e.SetReady(true, dbCheck)
 	e.waitAtRest(3)
 
@@ -113,8 +117,43 @@ spec: {minAvailable: 1, selector: {matchLabels: {app: %s}}}`, app)))
 	e.Must(e.Cluster.SetNodeReachable(t.Context(), b, false))
 	e.waitDown("db-1")
 	e.waitState(3, 3, 2)
-	t.Log(e.plugin("why "+a, 2, "is down, because node "+b+" has not been Ready since", "kubectl delete node "+b))
+	e.plugin("why "+a, 2, "is down, because node "+b+" has not been Ready since", "kubectl delete node "+b)
 	e.plugin("why "+b, 2, "cannot be stopped")
+	e.plugin("maintenance begin "+a, 0, "would not end", "db-1 is down, because node "+b)
+}
+
+func TestWhySeesNoCycleWhereWaitingWillDo(t *testing.T) {
+	e := parallel(t)
+	zones := e.guard(spec{Disruption: upTo("2")}, withLocalDisks(6))
+	e.cordon(true, zones["a"]...)
+	e.mustEvict("db-0")
+	e.WaitPending("db-0", "maintenance")
+	e.SetReady(false, "db-1")
+	e.waitState(6, 6, 4)
+	e.Must(same("a cycle", strings.Contains(e.plugin("why "+zones["a"][0], 2, "several groups", "db-1"), "uncordon"), false))
+}
+
+func TestWhyFollowsABudgetThatGivesNoPasses(t *testing.T) {
+	e := parallel(t)
+	e.AddZones(1, "a", "b")
+	e.CreatePolicy(db, spec{Disruption: upTo("1")})
+	e.CreateDeployment(members(2))
+	pods := e.WaitReady(2)
+	names := pods.Names()
+	e.SetReady(false, names[0])
+	e.waitBudget(func(pdb *policyv1.PodDisruptionBudget) error {
+		return same("Ready members", pdb.Status.CurrentHealthy, 1)
+	})
+	e.plugin("why "+pods[names[1]].Spec.NodeName, 2, "is refused by its budget", e.Namespace+"/"+names[0])
+}
+
+func TestAViewerIsNotToldThatADrainCannotEndForLackOfNodesThatAreHidden(t *testing.T) {
+	e := parallel(t)
+	zones := e.guard(spec{Disruption: upTo("1")}, members(6))
+	e.plugin("why "+zones["a"][0], 2, "the drain cannot end", "only 1 of group a may be down")
+	e.AddZones(1, "a")
+	e.plugin("why "+zones["a"][0], 0)
+	e.plugin("why "+zones["a"][0]+e.asViewer(), 0, "may be evicted")
 }
 
 func TestMaintenanceSaysBeforehandThatADrainCouldNotEnd(t *testing.T) {

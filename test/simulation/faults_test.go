@@ -202,7 +202,7 @@ func (c *cluster) breakCycle() {
 	}
 	all := forecast.World(c.objects())
 	for _, node := range nodes {
-		diagnosis := all.Drains([]string{node}, nil, c.now()).Why(node)
+		diagnosis := all.Drains([]string{node}, forecast.Sight{Now: c.now()}).Why(node)
 		if len(diagnosis.Uncordon) > 0 && (len(c.worlds) > 1 || c.worlds[0].faultsMadeACycle()) {
 			c.tell("%s is uncordoned, as `why %s` says", diagnosis.Uncordon[0], node)
 			c.seen[sawCycle]++

@@ -35,6 +35,7 @@ spec:
     objectSelector:
       matchExpressions:
       - {key: bulkhead.dev/policy, operator: Exists}
+      - {key: bulkhead.dev/policy, operator: NotIn, values: [""]}
     resourceRules:
     - apiGroups: [""]
       apiVersions: [v1]
