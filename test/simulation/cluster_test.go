@@ -27,6 +27,8 @@ type cluster struct {
 	drains map[string]bool
 	// calm histories have drains, sound rollouts, blips and changes of leader, and no other fault.
 	calm bool
+	// crossed is true once a rollout has raced another database's eviction.
+	crossed bool
 
 	// index is nil while the scheduler is down, which it is until restartAt.
 	index     *index.Index

@@ -187,13 +187,13 @@ func (w *world) stopFaults() {
 	}
 }
 
-// breakCycle is the one hand that the histories allow, and only after faults. It does as `why` says.
+// breakCycle is the one hand that the histories allow, and only after faults or a race. It does as `why` says.
 func (c *cluster) breakCycle() {
 	nodes := slices.Sorted(maps.Keys(c.drains))
-	if c.calm || len(nodes) == 0 {
+	if c.calm && !c.crossed || len(nodes) == 0 {
 		return
 	}
-	if slices.ContainsFunc(c.worlds, (*world).fixNeedsANode) {
+	if !c.calm && slices.ContainsFunc(c.worlds, (*world).fixNeedsANode) {
 		c.tell("the drains are given up")
 		for _, node := range nodes {
 			c.uncordon(node)

@@ -45,6 +45,7 @@ type judge struct {
 	// member has run, or that most did when there was no record. ran is the same for one that only kept running.
 	trusted, ran map[*template]bool
 	leave        leave
+	lastRolled   time.Time
 }
 
 // history is one member's.
@@ -93,7 +94,7 @@ func (w *world) noteUp(p *pod) {
 		m.caughtUpAt = w.now().Add(pick(w.cluster, []time.Duration{0, 2 * tick, 20 * tick}))
 	}
 	if m.wasRetired {
-		m.wasRetired, m.upgradedTo = false, p.template
+		m.wasRetired, m.upgradedTo, m.lostLately = false, p.template, true
 	}
 	m.served, m.group, m.down, m.taken, m.unseen = true, p.Labels[v1alpha1.LabelGroup], false, false, true
 }
@@ -180,7 +181,20 @@ func (w *world) takeDown(p *pod, by taker, onPass bool) {
 	if by == byRollout && !m.mayLack {
 		w.checkOrder(p)
 	}
+	w.noteCrossing(by)
 	w.terminate(p, by)
+}
+
+// noteCrossing notes the published race. Two budgets share no lock, so a rollout can
+// take a pod just as another database loses one, or once it has given up waiting for that.
+func (w *world) noteCrossing(by taker) {
+	if by == byRollout {
+		w.lastRolled = w.now()
+	}
+	for _, other := range w.worlds {
+		away := slices.ContainsFunc(other.pods[:other.replicas], func(p *pod) bool { return p == nil || !p.runs() })
+		w.crossed = w.crossed || other != w && (by == byRollout && away || w.now().Sub(other.lastRolled) <= tick)
+	}
 }
 
 // checkOthers is the promise: no second group, and no more than the limit.
