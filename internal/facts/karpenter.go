@@ -12,7 +12,7 @@ const (
 	// labelKarpenterInitialized is set once all of a NodePool's startupTaints are gone from a node.
 	labelKarpenterInitialized = "karpenter.sh/initialized"
 
-	// AnnotationDoNotDisrupt, on a pod or a node, keeps Karpenter from replacing the node.
+	// AnnotationDoNotDisrupt keeps Karpenter from replacing the node of a pod that has it.
 	AnnotationDoNotDisrupt = "karpenter.sh/do-not-disrupt"
 )
 
