@@ -31,7 +31,7 @@ func mutants() []mutant {
 		{"a member that has never served ends no turn", "disruption/turn.go", "filter(t.counted, (*member).holdsTurn)", "t.counted"},
 		{"a replaced member is counted for minReadySeconds", "disruption/recovery.go", "max(m.minReady(), t.checks.lag)", "t.checks.lag"},
 		{"a share of the only group is one", "disruption/turn.go", "len(t.sizes) == 1", "false"},
-		{"only the turn's group gets passes", "disruption/passes.go", "case m.group != t.group:", "case false:"},
+		{"only the turn's group gets passes", "disruption/passes.go", "case t.hasGroup && m.group != t.group:", "case false:"},
 		{"passes stay within the limit", "disruption/passes.go", "room--", ""},
 		{"a blip opens no group", "disruption/passes.go", "&& m.taken", "&& m.down()"},
 		{"a lost member can be drained in any group", "disruption/passes.go", "case m.lost():", "case false:"},

@@ -18,7 +18,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed")
-	seedCount = flag.Uint64("seeds", 150, "how many seeds to run")
+	seedCount = flag.Uint64("seeds", 300, "how many seeds to run")
 	keepGoing = flag.Bool("keep-going", false, "try the other seeds after one has failed")
 )
 
@@ -49,7 +49,7 @@ func TestOverlappingOperationsAreSafeAndEnd(t *testing.T) {
 		}
 	}
 	t.Logf("saw %v", seen)
-	if *seedCount < 100 {
+	if *seedCount < 300 {
 		return
 	}
 	for _, event := range []string{sawEviction, sawPassUsed, sawFailedDrained, sawRollout, sawDelete, sawApproval, sawWaiver, sawFix, sawSharedPass, sawCycle} {
