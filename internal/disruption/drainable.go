@@ -65,7 +65,7 @@ func (t *turn) firstObstacle() metav1.Condition {
 	case len(t.counted) > 0:
 		return undrainable(v1alpha1.ReasonCooling, "%s", t.describeCooling())
 	case t.shares:
-		return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,
+		return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonSharesHosts,
 			"no member is down; another policy has local disks on the same hosts, so a member can be evicted only from a node that is draining, in its turn")
 	}
 	return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonAllReady,

@@ -190,7 +190,7 @@ func (s *scene) want(d time.Duration, budget string) {
 
 func (s *scene) wantCondition(got metav1.Condition, reason, phrase string) {
 	s.t.Helper()
-	healthy := slices.Contains([]string{v1alpha1.ReasonAllReady, v1alpha1.ReasonBudgetInForce, v1alpha1.ReasonUpToDate}, reason)
+	healthy := slices.Contains([]string{v1alpha1.ReasonAllReady, v1alpha1.ReasonSharesHosts, v1alpha1.ReasonBudgetInForce, v1alpha1.ReasonUpToDate}, reason)
 	if got.Reason != reason || !strings.Contains(got.Message, phrase) || healthy != (got.Status == metav1.ConditionTrue) {
 		s.t.Errorf("got %+v, want %s with %q", got, reason, phrase)
 	}

@@ -75,7 +75,7 @@ func TestWhoIsHeldByTheOrder(t *testing.T) {
 			}
 			s.beside(tc.other)
 			s.want(0, tc.want)
-			s.wantCondition(s.last.Report.Drainable, v1alpha1.ReasonAllReady, "no member is down")
+			s.wantCondition(s.last.Report.Drainable, map[string]string{open: v1alpha1.ReasonAllReady, held: v1alpha1.ReasonSharesHosts}[tc.want], "no member is down")
 		})
 	}
 }

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/index"
+	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 )
 
@@ -89,17 +91,27 @@ func (hopeful) AwaitsMaintenance(string) bool { return false }
 func (d *Drains) accountOf(g *guarded) *disruption.Account {
 	if g.account == nil {
 		_, budget := d.index.Budget(g.Key)
-		var placement disruption.Placement = g.Plan
+		var where disruption.Placement = g.Plan
 		if d.NodesHidden {
-			placement = hopeful{g.Plan}
+			where = hopeful{g.Plan}
 		}
 		g.account = disruption.Explain(disruption.Input{
 			Owner: disruption.Owner{IsolationPolicy: g.Policy.IsolationPolicy}, Budget: budget, Budgets: d.index.Budgets(g.Key.Namespace),
-			Members: g.Plan.Everyone(), Sets: g.Plan.StatefulSets, Placement: placement, CheckPods: d.index.CheckPods(g.Key),
-			Neighbours: d.hosts.Neighbours(g.Key), HandingOver: g.Seeds(d.Now).HandingOver(), Now: d.Now,
+			Members: g.Plan.Everyone(), Sets: g.Plan.StatefulSets, Placement: where, CheckPods: d.index.CheckPods(g.Key),
+			Neighbours: d.hosts.Neighbours(g.Key), HandingOver: d.handingOver(g), Now: d.Now,
 		})
 	}
 	return g.account
+}
+
+// handingOver leaves out the seeds of nodes that are not cordoned yet. A hand-over takes a moment, and would hide what follows it.
+func (d *Drains) handingOver(g *guarded) func(types.UID) bool {
+	handingOver := g.Seeds(d.Now).HandingOver()
+	return func(pod types.UID) bool {
+		return handingOver(pod) && !slices.ContainsFunc(g.Plan.Members, func(m *placement.Member) bool {
+			return m.Bound() && m.Pod.UID == pod && d.inService.Has(m.Node)
+		})
+	}
 }
 
 // guardOf returns the guarded policy that a pod names, or nil.

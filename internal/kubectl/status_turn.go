@@ -13,6 +13,7 @@ import (
 // turnLines says which group may be disrupted now.
 func (r *statusReport) turnLines() (lines []string) {
 	d := r.Disruption
+	drainable := meta.FindStatusCondition(r.Conditions, v1alpha1.ConditionDrainable)
 	switch {
 	case d == nil:
 		return nil
@@ -20,6 +21,8 @@ func (r *statusReport) turnLines() (lines []string) {
 		lines = append(lines, fmt.Sprintf("It is the turn of group %q, and the others must wait.", d.Group))
 	case len(d.Down) > 0:
 		lines = append(lines, "It is no group's turn, until the members that are down return.")
+	case drainable != nil && drainable.Reason == v1alpha1.ReasonSharesHosts:
+		lines = append(lines, "Any group may be drained next, in turn with another policy on the same hosts.")
 	case meta.IsStatusConditionTrue(r.Conditions, v1alpha1.ConditionDrainable):
 		lines = append(lines, "Any group may go next. The first eviction chooses which.")
 	}

@@ -17,10 +17,14 @@ func TestTwoDatabasesOnTheSameHostsAreDrainedAllAtOnce(t *testing.T) {
 	e := parallel(t)
 	n, both := e.AddNodes(4, cluster.Node{}), e.tenants(2)
 	both[0].run(spec{Groups: hosts(n[:2], n[2:]), Disruption: upTo("100%"), Seeds: afterReady()}, withLocalDisks(4))
-	both[1].run(spec{Groups: hosts([]string{n[0], n[3]}, n[1:3]), Disruption: upTo("2")}, withLocalDisks(8))
+	both[1].run(spec{Groups: hosts([]string{n[0], n[3]}, n[1:3]), Disruption: upTo("2"), Seeds: atBind()}, withLocalDisks(8))
 	both[0].waitAtRest(4)
 	both[1].waitHeldInOrder(8)
 	both[1].waitGauge("bulkhead_disruption_held", 1, `cause="hosts"`)
+	both[1].plugin("status --wait", 0, "is healthy", "in turn with another policy")
+	for _, node := range n {
+		e.plugin("why "+node, 0, "is not blocked")
+	}
 	before := []cluster.Pods{both[0].Pods(), both[1].Pods()}
 
 	e.startDrains(n...)()

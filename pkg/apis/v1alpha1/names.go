@@ -199,6 +199,7 @@ const (
 	ReasonMembersNotNamed   = "MembersNotNamed"
 
 	ReasonAllReady          = "AllReady"
+	ReasonSharesHosts       = "SharesHosts"
 	ReasonGroupDown         = "GroupDown"
 	ReasonCooling           = "Cooling"
 	ReasonSeveralGroupsDown = "SeveralGroupsDown"
