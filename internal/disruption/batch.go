@@ -22,7 +22,7 @@ func (r *rollouts) continueBatch() bool {
 		}
 		mayGo := func(m *member) bool {
 			tried := u.proven() || m.Name == u.stored.Canary || m.lapsed && r.canaryHasRun(u)
-			inOrder := m.lapsed || r.isDue(m) && (u.stored.ChecksWaived || !r.checks.forbid(m.group))
+			inOrder := m.lapsed || r.isDue(m) && (u.stored.ChecksWaived || !r.checks.forbid(m.group) && r.request() == nil)
 			return tried && inOrder && (m.down() || !r.spare(m))
 		}
 		if batch = filter(batch, mayGo); len(batch) > 0 && !slices.ContainsFunc(r.counted, hinders) {

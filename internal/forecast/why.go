@@ -161,7 +161,7 @@ func (q *inquiry) follow(c *Cause, g *guarded, verdict disruption.Verdict) {
 // awaitCounted has a cause wait for those of a policy's counted members that are in its way.
 func (q *inquiry) awaitCounted(c *Cause, g *guarded) {
 	counted := q.accountOf(g).Counted
-	closes := func(m disruption.Counted) bool { return q.closeCycle(g.awaitedBy(m)) }
+	closes := func(m disruption.Counted) bool { return q.closeCycle(g.awaitedBy(g.firstInLine(m))) }
 	switch facts.WaitReason(c.Reason) {
 	case facts.WaitTurn, facts.WaitReturn:
 		counted = narrow(counted, func(m disruption.Counted) bool { return m.Group != c.Group })
@@ -187,6 +187,20 @@ func narrow(all []disruption.Counted, match func(disruption.Counted) bool) []dis
 	return slices.DeleteFunc(slices.Clone(all), func(m disruption.Counted) bool { return !match(m) })
 }
 
+// firstInLine returns the counted member before which an OrderedReady StatefulSet makes no pod for m, or else m.
+func (g *guarded) firstInLine(m disruption.Counted) disruption.Counted {
+	member := g.Plan.Member(m.Name)
+	if member == nil || member.Pod != nil || member.Set == nil || !member.Set.Ordered() {
+		return m
+	}
+	for _, other := range g.account.Counted {
+		if before := g.Plan.Member(other.Name); other.Down && before != nil && before.Set == member.Set && before.Ordinal < member.Ordinal {
+			return other
+		}
+	}
+	return m
+}
+
 // awaitedBy names the nodes, of which a counted member needs one back in service.
 func (g *guarded) awaitedBy(m disruption.Counted) []string {
 	if member := g.Plan.Member(m.Name); m.Stalled && member != nil && g.Plan.Nodes.Get(member.Node) != nil {
@@ -202,6 +216,10 @@ func (q *inquiry) closeCycle(nodes []string) bool {
 
 func (q *inquiry) returning(g *guarded, m disruption.Counted) *Cause {
 	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: q.nodeOf(g, m.Name)}
+	if first := g.firstInLine(m); first != m {
+		c.WaitsFor = []*Cause{q.returning(g, first)}
+		return c.is(Counted, "gets no pod until %s is Ready, because its StatefulSet is OrderedReady", first.Name)
+	}
 	nodes := g.awaitedBy(m)
 	switch {
 	case q.whyDead(c.Node) != "":

@@ -183,6 +183,8 @@ func (w *world) stopFaults() {
 		if p.Labels[v1alpha1.LabelPolicy] != w.template.policy {
 			w.editPod(p, func(pod *corev1.Pod) { pod.Labels[v1alpha1.LabelPolicy] = w.template.policy })
 			w.relabelled, w.members[p.ordinal].excused, w.members[p.ordinal].owesCheck = true, false, false
+			// A canary that passed while no other pod had moved had nothing to be approved for.
+			w.leave.pastCanary = true
 		}
 	}
 }
