@@ -160,7 +160,11 @@ func (q *inquiry) follow(c *Cause, g *guarded, verdict disruption.Verdict) {
 
 // awaitCounted has a cause wait for those of a policy's counted members that are in its way.
 func (q *inquiry) awaitCounted(c *Cause, g *guarded) {
-	counted := q.accountOf(g).Counted
+	counted, down := q.accountOf(g).Counted, func(m disruption.Counted) bool { return m.Down }
+	if q.accountOf(g).CheckCure != "" {
+		// The others wait for the check, and that waits for these.
+		counted = narrow(counted, down)
+	}
 	closes := func(m disruption.Counted) bool { return q.closeCycle(g.awaitedBy(g.firstInLine(m))) }
 	switch facts.WaitReason(c.Reason) {
 	case facts.WaitTurn, facts.WaitReturn:
@@ -170,7 +174,7 @@ func (q *inquiry) awaitCounted(c *Cause, g *guarded) {
 		counted = narrow(counted, func(m disruption.Counted) bool { return !closes(m) })
 	default:
 	}
-	for _, m := range narrow(counted, func(m disruption.Counted) bool { return m.Down }) {
+	for _, m := range narrow(counted, down) {
 		// Each is shown once, and again if a cycle closes through it.
 		if name := (index.Key{Namespace: g.Key.Namespace, Name: m.Name}); !q.told.Has(name) || closes(m) {
 			q.told.Insert(name)

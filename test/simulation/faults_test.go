@@ -202,9 +202,8 @@ func (c *cluster) breakCycle() {
 		}
 		return
 	}
-	all := forecast.World(c.objects())
 	for _, node := range nodes {
-		diagnosis := all.Drains([]string{node}, forecast.Sight{Now: c.now()}).Why(node)
+		diagnosis := c.why(node)
 		if len(diagnosis.Uncordon) > 0 && (len(c.worlds) > 1 || c.worlds[0].faultsMadeACycle()) {
 			c.tell("%s is uncordoned, as `why %s` says", diagnosis.Uncordon[0], node)
 			c.seen[sawCycle]++
@@ -214,11 +213,16 @@ func (c *cluster) breakCycle() {
 	}
 }
 
+func (c *cluster) why(node string) *forecast.Diagnosis {
+	all := forecast.World(c.objects())
+	return all.Drains([]string{node}, forecast.Sight{Now: c.now()}).Why(node)
+}
+
 // faultsMadeACycle is for a database that is alone. Members of two groups can
 // fail, or be deleted, on nodes that are then drained. If those hold other members
 // too, neither can be mended before the other's drain ends, and only an uncordon is safe.
 // So it is if a fault has a check fail for one group while another's node is half drained,
-// or takes the part of a limit that such a node needs.
+// or takes the part of a limit that such a node needs, or keeps an ordered set from making a pod.
 func (w *world) faultsMadeACycle() bool {
 	groups, byFault := sets.New[string](), false
 	for _, ordinal := range w.down() {
@@ -233,7 +237,9 @@ func (w *world) faultsMadeACycle() bool {
 			byFault = true
 		}
 	}
-	return byFault && w.perNode != 1 && (len(groups) > 1 || w.perNode == 2)
+	unexcused := slices.ContainsFunc(w.members[:w.replicas], func(m history) bool { return m.down && !m.excused })
+	heldUp := w.ordered && slices.Contains(w.pods[:w.replicas], nil)
+	return w.perNode != 1 && (unexcused || heldUp || byFault && (len(groups) > 1 || w.perNode == 2))
 }
 
 // fixNeedsAHand reports whether a member fails the check, and the budget rightly gives it

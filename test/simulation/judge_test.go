@@ -191,8 +191,10 @@ func (w *world) noteCrossing(by taker) {
 	if by == byRollout {
 		w.lastRolled = w.now()
 	}
+	// A delete takes a pod past every budget.
+	w.crossed = w.crossed || by == byDelete && w.perNode == 2
 	for _, other := range w.worlds {
-		away := slices.ContainsFunc(other.pods[:other.replicas], func(p *pod) bool { return p == nil || !p.runs() })
+		away := slices.ContainsFunc(other.pods[:other.replicas], func(p *pod) bool { return p == nil || !p.up() })
 		w.crossed = w.crossed || other != w && (by == byRollout && away || w.now().Sub(other.lastRolled) <= tick)
 	}
 }

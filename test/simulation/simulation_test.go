@@ -5,6 +5,7 @@
 package simulation
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -110,6 +111,10 @@ func (c *cluster) settle(after string) {
 			}
 			if c.now().After(end) {
 				w.tell("%+v", w.policies[w.template.policy].report)
+				for node := range c.drains {
+					told, _ := json.Marshal(c.why(node)) // Plain fields cannot fail.
+					c.tell("%s", told)
+				}
 				w.violate("%v after %s, %s", patience, after, w.unfinished())
 			}
 		}
