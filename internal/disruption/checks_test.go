@@ -200,6 +200,24 @@ func TestATurnThatNoLeaderSawBeginIsJudgedByTheBudgetsCondition(t *testing.T) {
 	}
 }
 
+func TestATurnThatAPassBeganGoesOnUnderANewLeader(t *testing.T) {
+	s := tied(t)
+	s.Owner.Spec.Disruption = testOwner("100%").Spec.Disruption
+	s.add("a3", facts.Up)
+	s.checks("ready")
+	s.beside(neighbour("aa", "n1"))
+	s.after(0)
+	s.after(CoolingTime)
+	s.drain("a0")
+	s.want(0, "a3 b1 c2/3 [a0]")
+
+	s.newLeader()
+	s.set("a0", facts.Gone)
+	s.checks("unready")
+	s.drain("a3")
+	s.want(0, "a0 b1 c2/3 [a3]")
+}
+
 func TestChecksInARollout(t *testing.T) {
 	// poison leaves members Ready on a revision, and the check failing.
 	poison := func(s *scene, revision, names string) {
@@ -259,6 +277,16 @@ func TestChecksInARollout(t *testing.T) {
 			s.wantBatch(0, "a1 a2")
 			s.checks("ready")
 			s.wantWaves("a1 a2")
+			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "canary")
+		},
+		"a fix's batch ends when the check passes, and the canary awaits approval": func(s *scene) {
+			s.Owner.Spec.Rollout.PauseAfter = v1alpha1.PauseAfterCanary
+			poison(s, "v2", "a0")
+			poison(s, "v1", "a1")
+			s.after(0)
+			s.wantBatch(defaultCanaryTime, "a1")
+			s.checks("ready")
+			s.wantBatch(0, "")
 			s.wantRollout(v1alpha1.ReasonAwaitingApproval, "canary")
 		},
 		"one that cannot be used at once changes nothing": func(s *scene) {
