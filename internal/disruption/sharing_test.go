@@ -184,6 +184,15 @@ func TestANodeIsBegunOnlyWithRoomForAllOnIt(t *testing.T) {
 	}
 }
 
+func TestABatchLeavesRoomForTheRestOfItsNodes(t *testing.T) {
+	s := rollingTo(t, "2")
+	s.tie("a0 a1", "n0")
+	s.wantGone(0, "a0", "")
+	s.on("v2", "a0", facts.Up)
+	// a1 and a2 would leave no room for a0, were n0 drained before they are back.
+	s.wantBatch(defaultCanaryTime, "a1")
+}
+
 func TestWhyEndless(t *testing.T) {
 	s := atRest(t, "2", "a0 a1 a2 b3")
 	s.tie("a0 a1", "n0")

@@ -83,7 +83,7 @@ func (t *turn) stuck(m *member) bool {
 // admit takes room for a member of the turn's group and the rest of its node, or gives it the verdict that there is none.
 func (n *wholeNodes) admit(m *member) bool {
 	if n.promised[m.Node] || m.recorded && !m.draining {
-		// batchOf has seen to a batch.
+		// The node has its room, or batchOf has seen to that.
 		return true
 	}
 	need, whole := n.need(m.Node)

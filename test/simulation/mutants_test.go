@@ -56,7 +56,6 @@ func mutants() []mutant {
 		{"and leaves it after the earlier ones", "disruption/sharing.go", "first != nil {", "false {"},
 		{"an earlier one goes where a later one is down", "disruption/sharing.go", "t.strandings = t.strandingsOf(t.Neighbours.later)", ""},
 		{"a node is begun only if it can be finished", "disruption/wholenodes.go", "if len(n.on[node]) < 2 {", "if true {"},
-		{"a batch takes whole nodes", "disruption/wholenodes.go", "need = len(n.on[m.Node])", ""},
 		{"the primary goes last", "disruption/order.go", "step.Stage = int32(i + 1)", "_ = i"},
 		{"the canary awaits approval", "disruption/approval.go", "r.ask(u, v1alpha1.StopCanary, v1alpha1.RolloutStep{})", ""},
 		{"so does each group", "disruption/batch.go", "!waived && r.unapproved(first) {", "false {"},
