@@ -139,7 +139,7 @@ func (w *world) noteDecision() {
 		}
 		if (slices.Contains(w.replaced, p.ordinal) || m.wasRetired || m.upgradedTo == w.template) && p.template == w.template && p.runs() && p.Status.ContainerStatuses[0].State.Running != nil {
 			w.ran[p.template] = w.ran[p.template] || w.now().Sub(p.started) >= canaryTime
-			w.trusted[p.template] = w.trusted[p.template] || p.up() && w.now().Sub(p.changed) >= max(canaryTime, w.minReady)
+			w.trusted[p.template] = w.trusted[p.template] || p.up() && w.now().Sub(p.changed) >= canaryTime && !w.now().Before(m.recoveredAt)
 		}
 	}
 	for t, n := range on {
