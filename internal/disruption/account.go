@@ -2,7 +2,6 @@ package disruption
 
 import (
 	"fmt"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 )
@@ -12,7 +11,7 @@ type Account struct {
 	t *turn
 	// Verdicts is as in a Decision.
 	Verdicts map[string]Verdict
-	// Counted holds the members that the next turn waits for, those that are down first.
+	// Counted holds the members that the next turn waits for, in order of workload and ordinal.
 	Counted []Counted
 	// CheckCure says what to do about the check that fails, if one does.
 	CheckCure string
@@ -21,6 +20,8 @@ type Account struct {
 // Counted is a member that has yet to recover.
 type Counted struct {
 	Name, Group string
+	// Node is where its pod is, or else its local disk. It may be empty.
+	Node string
 	// Stalled is true for one that only a new pod would mend, and that may not go yet.
 	Down, Stalled bool
 	// Doing is a sentence about it. Cure is empty if waiting will do.
@@ -37,9 +38,9 @@ func Explain(in Input) *Account {
 	if t.checks.fail() {
 		a.CheckCure = t.checks.failure.cure
 	}
-	for _, m := range slices.Concat(filter(t.counted, (*member).down), filter(t.counted, func(m *member) bool { return !m.down() })) {
+	for _, m := range t.counted {
 		needsPod := m.lost() || m.outdated && r.ailsOnFormerRevision(r.updateOf(m), m)
-		c := Counted{Name: m.Name, Group: m.Group, Down: m.down(), Stalled: needsPod && m.draining && m.verdict.Wait.Waits()}
+		c := Counted{Name: m.Name, Group: m.Group, Node: t.nodeOf(m), Down: m.down(), Stalled: needsPod && m.draining && m.verdict.Wait.Waits()}
 		switch one := []*member{m}; {
 		case m.down() || m.joining:
 			c.Doing, c.Cure = t.doing(one), t.cure(one)

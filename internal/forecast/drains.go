@@ -156,19 +156,12 @@ func (d *Drains) whyRefusedForGood(g *guarded, pod *corev1.Pod) string {
 	default:
 	}
 	for _, m := range account.Counted {
-		if node := d.nodeOf(g, m.Name); d.whyDead(node) != "" {
-			return fmt.Sprintf("%s is down, because node %s %s", m.Name, node, d.whyDead(node))
-		} else if m.Down && m.Cure != "" && !d.draining.Has(node) {
+		if dead := d.whyDead(m.Node); dead != "" {
+			return fmt.Sprintf("%s is down, because node %s %s", m.Name, m.Node, dead)
+		}
+		if m.Down && m.Cure != "" && !d.draining.Has(m.Node) {
 			return m.Doing
 		}
 	}
 	return ""
-}
-
-// nodeOf returns where a member's pod is, or else its local disk, or "".
-func (d *Drains) nodeOf(g *guarded, member string) string {
-	if pod := d.index.Pod(g.Key.Namespace, member); pod != nil && pod.Spec.NodeName != "" {
-		return pod.Spec.NodeName
-	}
-	return g.Plan.TiedTo(member)
 }

@@ -64,8 +64,8 @@ func (g *guarded) firstInLine(m disruption.Counted) disruption.Counted {
 
 // awaitedBy names the nodes, of which a counted member needs one back in service.
 func (g *guarded) awaitedBy(m disruption.Counted) []string {
-	if member := g.Plan.Member(m.Name); m.Stalled && member != nil && g.Plan.Nodes.Get(member.Node) != nil {
-		return []string{member.Node}
+	if m.Stalled {
+		return []string{m.Node}
 	}
 	return g.Plan.AwaitedNodes(m.Name)
 }
@@ -76,7 +76,7 @@ func (q *inquiry) closeCycle(nodes []string) bool {
 }
 
 func (q *inquiry) returning(g *guarded, m disruption.Counted) *Cause {
-	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: q.nodeOf(g, m.Name)}
+	c := &Cause{Namespace: g.Key.Namespace, Name: m.Name, Policy: g.Key.Name, Group: m.Group, Node: m.Node}
 	if first := g.firstInLine(m); first != m {
 		c.WaitsFor = []*Cause{q.returning(g, first)}
 		return c.is(Counted, "gets no pod until %s is Ready, because its StatefulSet is OrderedReady", first.Name)
