@@ -127,6 +127,11 @@ func guard(policy *v1alpha1.IsolationPolicy) {
 	policy.Spec.Survive = &v1alpha1.Survive{TopologyKey: corev1.LabelTopologyZone}
 }
 
+func guardWithCheck(policy *v1alpha1.IsolationPolicy) {
+	guard(policy)
+	policy.Spec.Disruption.Checks = []v1alpha1.Selector{{cluster.LabelApp: checkApp}}
+}
+
 func (b backlog) statefulSet(name, scheduler string) *appsv1.StatefulSet {
 	workload := cluster.Workload{Name: name, Replicas: int32(b.replicas), Scheduler: scheduler, CPU: "100m"}
 	if b.constraint.hasPolicy() {

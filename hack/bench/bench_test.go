@@ -27,7 +27,7 @@ func TestSmokeRun(t *testing.T) {
 	}
 	profiles := t.TempDir()
 	o, err := parseFlags([]string{
-		"-workloads=upgrade,small,idle,growth-sets,beside-refused,beside-unfit",
+		"-workloads=upgrade,roll,small,idle,passes,growth-sets,beside-refused,beside-unfit",
 		"-shrink=100", "-rounds=1", "-idle=2s", "-start-up=1s", "-canary=1s", "-cpuprofile", profiles,
 	}, t.Output())
 	if err != nil {
@@ -40,12 +40,16 @@ func TestSmokeRun(t *testing.T) {
 	for _, row := range []string{
 		`\| Bulkhead \| [1-9]`,
 		// The stock scheduler only binds, which calibrates the count of writes.
-		`\| stock, default profile \| [1-9].* \| 1\.00 \| [1-9]\d+ \|`,
+		`\| stock, default profile \| [1-9].* \| 1\.00 \(1\.00 to 1\.00\) \| [1-9]\d+\.`,
 		`\| Bulkhead, with disruption and survive \| [1-9]`,
 		// The canary, the rest of its group, and two whole groups, against one pod at a time.
 		`\| 6 \| 0 \| 4 \| [1-9]\d* \| 6 \| [1-9]`,
 		`\| 6 \| 1 \| 4 \| [1-9]\d* \| 6 \| [1-9]`,
 		`\| writes, the Lease aside \| 0 \| 0 \| met`,
+		`\| live reads \| 0 \| 0 \| met`,
+		`\| passes left by a graceful stop \| at most 0 \| 0\.00 \| met`,
+		`\| seconds to withdraw \| at most 0\.5 \| \d`,
+		`\| CPU ms a pod against Bulkhead, a tenth of the set \| at most 2x \| \d`,
 		`\| recomputations \| 0 \| 0 \| met`,
 		`\| CPU ms a pod against Bulkhead, one set of as many \| at most 3x \| `,
 		`Bindings are refused( \| \d+\.\d s, \w+){4} \| [1-9]\d*, \w+ \| [1-9]`,
@@ -66,7 +70,7 @@ func TestSmokeRun(t *testing.T) {
 }
 
 func TestBadFlags(t *testing.T) {
-	for flag, want := range map[string]string{"-workloads=huge": "choose from upgrade,small,limited,idle,growth-members,", "-rounds=0": "must be positive"} {
+	for flag, want := range map[string]string{"-workloads=huge": "choose from upgrade,roll,small,limited,idle,passes,growth-members,", "-rounds=0": "must be positive"} {
 		if _, err := parseFlags([]string{flag}, io.Discard); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", flag, err, want)
 		}
@@ -142,17 +146,17 @@ func TestComparisonReportsMediansAndMisses(t *testing.T) {
 		return result{podsPerSecond: rate, cpuPerPod: 2, writesPerPod: 1.25, peakMemory: 100}
 	}
 	var out strings.Builder
-	printComparison(&out, workload{
+	printFigures(&out, workload{
 		title: "Title", nodes: 5, entrants: []entrant{{name: ours}, {name: peer}},
 		targets: []target{{figure: podsPerSecond, against: peer, atLeast: 2.5}, {figure: writesPerPod, atMost: 1.5}},
-	}, map[string]results{ours: {round(900), round(100), round(300)}, peer: {round(100), round(200)}})
+	}, map[string]results{ours: {round(900), round(100), round(300)}, peer: {round(100), round(200)}}, podsPerSecond, writesPerPod)
 	const want = `
 ### Title (5 nodes, 10 other pods)
 
-| Scheduler | pods/s (range) | CPU ms a pod | writes a pod | peak MiB |
-|---|--:|--:|--:|--:|
-| Bulkhead | 300 (100 to 900) | 2.00 | 1.25 | 100 |
-| stock, default profile | 150 (100 to 200) | 2.00 | 1.25 | 100 |
+| Scheduler | pods/s | writes a pod |
+|---|--:|--:|
+| Bulkhead | 300.00 (100.00 to 900.00) | 1.25 (1.25 to 1.25) |
+| stock, default profile | 150.00 (100.00 to 200.00) | 1.25 (1.25 to 1.25) |
 
 | Bulkhead's | Target | Measured | |
 |---|---|--:|---|

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"bulkhead.dev/bulkhead/test/cluster"
 )
 
 type bench struct {
@@ -34,14 +36,22 @@ func (b *bench) compare(ctx context.Context, w workload) error {
 			runs[e.name] = append(runs[e.name], r)
 		}
 	}
-	printComparison(b.out, w, runs)
+	printFigures(b.out, w, runs, podsPerSecond, cpuPerPod, writesPerPod, peakMemory)
 	if b.profileDir == "" {
 		return nil
 	}
 	e := w.entrants[0]
 	// A profile's length is fixed in advance. The extra second is for taking the Lease.
 	seconds := 1 + math.Ceil(float64(e.backlog.pods())/runs[e.name].median(podsPerSecond))
-	return b.saveProfiles(ctx, e, int(seconds), filepath.Join(b.profileDir, w.name))
+	scheduler, err := b.standBy(ctx, e)
+	if err != nil {
+		return err
+	}
+	defer scheduler.Kill()
+	return b.saveProfiles(ctx, b.Cluster, scheduler, time.Duration(seconds)*time.Second, filepath.Join(b.profileDir, w.name), func() error {
+		_, err := b.drain(ctx, e, scheduler)
+		return err
+	})
 }
 
 func (b *bench) measure(ctx context.Context, e entrant) (result, error) {
@@ -55,15 +65,10 @@ func (b *bench) measure(ctx context.Context, e entrant) (result, error) {
 
 // saveProfiles writes the scheduler's and the API server's CPU profiles of one
 // run, and the scheduler's heap halfway through it.
-func (b *bench) saveProfiles(ctx context.Context, e entrant, seconds int, prefix string) error {
+func (b *bench) saveProfiles(ctx context.Context, c *cluster.Cluster, scheduler *cluster.Scheduler, length time.Duration, prefix string, run func() error) error {
 	if err := os.MkdirAll(filepath.Dir(prefix), 0o755); err != nil {
 		return err
 	}
-	scheduler, err := b.standBy(ctx, e)
-	if err != nil {
-		return err
-	}
-	defer scheduler.Kill()
 	b.progress.Printf("profiling into %s*.pprof", prefix)
 	save := func(suffix, path string, get func(context.Context, string) ([]byte, error)) error {
 		profile, err := get(ctx, path)
@@ -72,10 +77,9 @@ func (b *bench) saveProfiles(ctx context.Context, e entrant, seconds int, prefix
 		}
 		return os.WriteFile(prefix+suffix+".pprof", profile, 0o644)
 	}
-	cpu, saved := fmt.Sprint("/debug/pprof/profile?seconds=", seconds), make(chan error)
+	cpu, saved := fmt.Sprint("/debug/pprof/profile?seconds=", length.Seconds()), make(chan error)
 	go func() { saved <- save("", cpu, scheduler.Get) }()
-	go func() { saved <- save("-apiserver", cpu, b.Get) }()
-	time.AfterFunc(time.Duration(seconds)*time.Second/2, func() { saved <- save("-heap", "/debug/pprof/heap", scheduler.Get) })
-	_, err = b.drain(ctx, e, scheduler)
-	return errors.Join(err, <-saved, <-saved, <-saved)
+	go func() { saved <- save("-apiserver", cpu, c.Get) }()
+	time.AfterFunc(length/2, func() { saved <- save("-heap", "/debug/pprof/heap", scheduler.Get) })
+	return errors.Join(run(), <-saved, <-saved, <-saved)
 }

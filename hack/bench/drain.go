@@ -24,6 +24,10 @@ func (f *fixture) standBy(ctx context.Context, e entrant) (*cluster.Scheduler, e
 	if err := f.load(ctx, namespace, e.backlog, e.profile.schedulerName()); err != nil {
 		return nil, err
 	}
+	return f.startBehindLease(ctx, e)
+}
+
+func (f *fixture) startBehindLease(ctx context.Context, e entrant) (*cluster.Scheduler, error) {
 	if err := f.holdLease(ctx, e.profile); err != nil {
 		return nil, err
 	}
@@ -79,8 +83,8 @@ func (f *fixture) releaseLease(ctx context.Context, p profile) (acquired time.Ti
 // writes run on until the writes stop, so that deferred work counts.
 func (f *fixture) drain(ctx context.Context, e entrant, scheduler *cluster.Scheduler) (result, error) {
 	countWrites := func() (float64, error) {
-		writes, err := f.writes(ctx)
-		return writes.apartFrom("events", "leases"), err
+		requests, err := f.requests(ctx)
+		return requests.writesApartFrom("events", "leases"), err
 	}
 	writesBefore, err := countWrites()
 	if err != nil {

@@ -100,16 +100,7 @@ func run(ctx context.Context, o options, out io.Writer, progress *log.Logger) er
 		if err := f.grow(ctx, w.nodes); err != nil {
 			return err
 		}
-		measure := b.compare
-		switch {
-		case w.idle:
-			measure = b.watchIdle
-		case w.upgrades != nil:
-			measure = b.timeUpgrades
-		case w.tenant != nil:
-			measure = b.watchNeighbour
-		}
-		if err := measure(ctx, w); err != nil {
+		if err := w.measure(b, ctx, w); err != nil {
 			return fmt.Errorf("%s: %w", w.name, err)
 		}
 	}

@@ -35,33 +35,42 @@ func peakMiB(pid int) (float64, error) {
 	return kiB / 1024, err
 }
 
-// writes returns the API server's counts of writes, failed ones included, as
+// requests returns the API server's counts of requests, failed ones included, as
 // metrics. A counting proxy would take CPU from the schedulers.
-func (f *fixture) writes(ctx context.Context) (writeCounts, error) {
+func (f *fixture) requests(ctx context.Context) (requestCounts, error) {
 	scrape, err := f.Get(ctx, "/metrics")
-	return writeCounts(scrape), err
+	return requestCounts(scrape), err
 }
 
-type writeCounts cluster.Metrics
+type requestCounts cluster.Metrics
 
-// to adds up the writes to some resources.
-func (w writeCounts) to(resources ...string) (total float64) {
-	for _, resource := range resources {
-		total += w.matching(fmt.Sprintf("resource=%q", resource))
-	}
-	return total
+func (r requestCounts) readsOf(resources ...string) float64 {
+	return r.sum([]string{"GET", "LIST"}, resources)
 }
 
-// apartFrom adds up the writes to all other resources. Reviews store nothing,
+// writesTo adds up the writes to some resources, or to all if it is given none.
+func (r requestCounts) writesTo(resources ...string) float64 {
+	return r.sum([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE"}, resources)
+}
+
+// writesApartFrom adds up the writes to all other resources. Reviews store nothing,
 // and come from this command's own requests to a scheduler.
-func (w writeCounts) apartFrom(resources ...string) float64 {
-	return w.matching() - w.to(resources...) - w.to("tokenreviews", "subjectaccessreviews")
+func (r requestCounts) writesApartFrom(resources ...string) float64 {
+	return r.writesTo() - r.writesTo(append(resources, "tokenreviews", "subjectaccessreviews")...)
 }
 
-func (w writeCounts) matching(labels ...string) (total float64) {
-	for _, verb := range []string{"POST", "PUT", "PATCH", "APPLY", "DELETE"} {
-		n, _ := cluster.Metrics(w).Sum("apiserver_request_total", append(labels, fmt.Sprintf("verb=%q", verb))...)
+func (r requestCounts) sum(verbs, resources []string) (total float64) {
+	add := func(labels ...string) {
+		n, _ := cluster.Metrics(r).Sum("apiserver_request_total", labels...)
 		total += n
+	}
+	for _, verb := range verbs {
+		if len(resources) == 0 {
+			add(fmt.Sprintf("verb=%q", verb))
+		}
+		for _, resource := range resources {
+			add(fmt.Sprintf("verb=%q", verb), fmt.Sprintf("resource=%q", resource))
+		}
 	}
 	return total
 }

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"regexp"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -24,6 +26,12 @@ const (
 	waves          figure = "waves"
 	upgradeSeconds figure = "seconds"
 
+	cpuPerCordon        figure = "CPU ms a cordon"
+	cpuPerPass          figure = "CPU ms a pass"
+	withdrawal          figure = "seconds to withdraw"
+	withdrawalWhileBusy figure = "seconds to withdraw while all are busy"
+	passesLeft          figure = "passes left by a graceful stop"
+
 	// The neighbour's delays are in seconds, and infinite if it was not served.
 	podOnArrival       figure = "Pod, on arrival"
 	handOverOnArrival  figure = "Hand-over, on arrival"
@@ -35,8 +43,11 @@ const (
 type result map[figure]float64
 
 func (r result) String() string {
-	return fmt.Sprintf("%.0f %s, %.2f %s, %.2f %s, %.0f %s",
-		r[podsPerSecond], podsPerSecond, r[cpuPerPod], cpuPerPod, r[writesPerPod], writesPerPod, r[peakMemory], peakMemory)
+	var parts []string
+	for _, f := range slices.Sorted(maps.Keys(r)) {
+		parts = append(parts, fmt.Sprintf("%.2f %s", r[f], f))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // results holds one entrant's rounds.
@@ -66,7 +77,7 @@ func (b *bench) printHeader() error {
 	if model := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); model != nil {
 		processor = string(model[1])
 	}
-	fmt.Fprintf(b.out, "Kubernetes %s, %s, %d cores of %s shared with the control plane. Rounds: %d. Figures are medians.\n",
+	fmt.Fprintf(b.out, "Kubernetes %s, %s, %d cores of %s shared with the control plane. Rounds: %d. Figures are medians, with the range in brackets.\n",
 		server.GitVersion, runtime.Version(), runtime.NumCPU(), processor, b.rounds)
 	if b.shrink > 1 {
 		fmt.Fprintf(b.out, "\nThis is a smoke run at 1/%d size, and the targets are for full size.\n", b.shrink)
@@ -75,17 +86,27 @@ func (b *bench) printHeader() error {
 }
 
 func printTitle(out io.Writer, w workload) {
-	fmt.Fprintf(out, "\n### %s (%d nodes, %d other pods)\n\n", w.title, w.nodes, w.nodes*otherPodsPerNode)
+	if w.nodes > 0 {
+		w.title += fmt.Sprintf(" (%d nodes, %d other pods)", w.nodes, w.nodes*otherPodsPerNode)
+	}
+	fmt.Fprintf(out, "\n### %s\n\n", w.title)
 }
 
-func printComparison(out io.Writer, w workload, runs map[string]results) {
+// printFigures prints a row for each entrant, and then the workload's targets.
+func printFigures(out io.Writer, w workload, runs map[string]results, figures ...figure) {
 	printTitle(out, w)
-	fmt.Fprintf(out, "| Scheduler | %s (range) | %s | %s | %s |\n|---|--:|--:|--:|--:|\n", podsPerSecond, cpuPerPod, writesPerPod, peakMemory)
+	fmt.Fprint(out, "| Scheduler |")
+	for _, f := range figures {
+		fmt.Fprintf(out, " %s |", f)
+	}
+	fmt.Fprintf(out, "\n|---|%s\n", strings.Repeat("--:|", len(figures)))
 	for _, e := range w.entrants {
-		rs := runs[e.name]
-		rates := rs.sorted(podsPerSecond)
-		fmt.Fprintf(out, "| %s | %.0f (%.0f to %.0f) | %.2f | %.2f | %.0f |\n", e.name,
-			rs.median(podsPerSecond), rates[0], rates[len(rates)-1], rs.median(cpuPerPod), rs.median(writesPerPod), rs.median(peakMemory))
+		fmt.Fprintf(out, "| %s |", e.name)
+		for _, f := range figures {
+			values := runs[e.name].sorted(f)
+			fmt.Fprintf(out, " %.2f (%.2f to %.2f) |", runs[e.name].median(f), values[0], values[len(values)-1])
+		}
+		fmt.Fprintln(out)
 	}
 
 	fmt.Fprint(out, "\n| Bulkhead's | Target | Measured | |\n|---|---|--:|---|\n")
@@ -98,18 +119,19 @@ func printComparison(out io.Writer, w workload, runs map[string]results) {
 			subject, value, unit = subject+" against "+t.against, value/runs[t.against].median(t.figure), "x"
 		}
 		bound, met := fmt.Sprint("at least ", t.atLeast), value >= t.atLeast
-		if t.atMost > 0 {
+		if t.atLeast == 0 {
 			bound, met = fmt.Sprint("at most ", t.atMost), value <= t.atMost
 		}
 		fmt.Fprintf(out, "| %s | %s%s | %.2f%s | %s |\n", subject, bound, unit, value, unit, verdict(met))
 	}
 }
 
-func printIdle(out io.Writer, w workload, o options, a activity) {
+func printIdle(out io.Writer, w workload, o options, a activity, recomputations float64) {
 	printTitle(out, w)
 	fmt.Fprintf(out, "| In %s, with %d node heartbeats | Target | Measured | |\n|---|---|--:|---|\n", time.Duration(o.rounds)*o.idleFor, o.rounds*w.nodes)
 	fmt.Fprintf(out, "| writes, the Lease aside | 0 | %.0f | %s |\n", a.writes, verdict(a.writes == 0))
-	fmt.Fprintf(out, "| recomputations | 0 | %.0f | %s |\n", a.recomputations, verdict(a.recomputations == 0))
+	fmt.Fprintf(out, "| live reads | 0 | %.0f | %s |\n", a.reads, verdict(a.reads == 0))
+	fmt.Fprintf(out, "| recomputations | 0 | %.0f | %s |\n", recomputations, verdict(recomputations == 0))
 	fmt.Fprintf(out, "| CPU ms | | %d | |\n", a.cpu.Milliseconds())
 }
 

@@ -40,7 +40,7 @@ func tenantWorkloads(nodes int, scaled func(n, least int) int) []workload {
 	changes, hostnames := scaled(20, 2), scaled(1000, 9)
 	beside := func(name, title string, t tenant) workload {
 		t.disturbances = changes
-		return workload{name: "beside-" + name, title: title, nodes: nodes, tenant: &t}
+		return workload{name: "beside-" + name, title: title, nodes: nodes, tenant: &t, measure: (*bench).watchNeighbour}
 	}
 	return []workload{
 		beside("sets", fmt.Sprintf("%d one-pod StatefulSets in one policy", thousand), tenant{

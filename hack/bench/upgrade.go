@@ -20,7 +20,6 @@ import (
 
 const (
 	upgradeNodes = 30
-	newImage     = "example.com/db:upgraded"
 	// upgradePatience is what replacing one pod may take, besides its start-up.
 	upgradePatience = 10 * time.Second
 )
@@ -57,21 +56,28 @@ type upgrade struct {
 	canary   time.Duration
 }
 
-// timeUpgrades has a cluster of its own, because it needs controllers and kubelets.
-func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
+// startLiveCluster is for the workloads that need controllers and kubelets. Its scheduler has the shipped rate limit.
+func startLiveCluster(ctx context.Context) (*cluster.Cluster, *cluster.Scheduler, error) {
 	c, err := cluster.Start(ctx, cluster.Options{})
+	if err != nil {
+		return nil, nil, err
+	}
+	err = inParallel(ctx, upgradeNodes, func(ctx context.Context, i int) error {
+		return c.AddNode(ctx, cluster.Node{Name: nodeName(i), Zone: zoneName(i)})
+	})
+	scheduler, startErr := c.StartScheduler(ctx, cluster.SchedulerOptions{})
+	if err = errors.Join(err, startErr); err != nil {
+		c.Stop()
+	}
+	return c, scheduler, err
+}
+
+func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
+	c, _, err := startLiveCluster(ctx)
 	if err != nil {
 		return err
 	}
 	defer c.Stop()
-	for i := range upgradeNodes {
-		if err := c.AddNode(ctx, cluster.Node{Name: nodeName(i), Zone: zoneName(i)}); err != nil {
-			return err
-		}
-	}
-	if _, err := c.StartScheduler(ctx, cluster.SchedulerOptions{}); err != nil {
-		return err
-	}
 	var upgrades []upgrade
 	for _, row := range w.upgrades {
 		ours, stock := b.upgradesOf(row)
@@ -106,7 +112,7 @@ func (b *bench) timeUpgrades(ctx context.Context, w workload) error {
 				}
 				b.progress.Printf("%s: %d pods by %s: %.0f %s, %.0f %s", w.name, u.replicas, u.roller, r[waves], waves, r[upgradeSeconds], upgradeSeconds)
 				runs[i][round] = r
-				return nil
+				return c.Client.AppsV1().StatefulSets(upgradeNamespace(i, round)).Delete(ctx, setName(0), metav1.DeleteOptions{})
 			})
 		}
 	}
@@ -133,7 +139,9 @@ func (u upgrade) run(ctx context.Context, c *cluster.Cluster, namespace string) 
 	}
 	c.Kubelet.SetStartUpTime(namespace, u.startUp)
 	sets, start := c.Client.AppsV1().StatefulSets(namespace), time.Now()
-	err = cluster.Edit(ctx, sets, setName(0), func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image = newImage })
+	err = cluster.Edit(ctx, sets, setName(0), func(set *appsv1.StatefulSet) {
+		set.Spec.Template.Spec.Containers[0].Image = fmt.Sprint("example.com/db:", set.Generation)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -156,7 +164,7 @@ func (u upgrade) run(ctx context.Context, c *cluster.Cluster, namespace string) 
 		return nil, err
 	}
 	n, err := countWaves(versions)
-	return result{waves: float64(n), upgradeSeconds: elapsed.Seconds()}, errors.Join(err, sets.Delete(ctx, setName(0), metav1.DeleteOptions{}))
+	return result{waves: float64(n), upgradeSeconds: elapsed.Seconds()}, err
 }
 
 // deploy returns once the set is Ready and, if it has a budget, that is at rest.

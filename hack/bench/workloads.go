@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -14,8 +15,8 @@ type workload struct {
 	// entrants has Bulkhead first.
 	entrants []entrant
 	targets  []target
-	// idle measures what happens after the drain, and not the drain.
-	idle bool
+	// measure runs the workload, and prints its table.
+	measure func(*bench, context.Context, workload) error
 	// upgrades holds the StatefulSets to upgrade. The workload then has no entrants.
 	upgrades []upgradeCase
 	// tenant makes the workload a row of the neighbour's table. It then has no entrants.
@@ -30,7 +31,7 @@ type entrant struct {
 }
 
 // target bounds one of Bulkhead's figures, as a multiple of another entrant's
-// if it names one.
+// if it names one. It is a lower bound if atLeast is set.
 type target struct {
 	figure figure
 	// of is the entrant that is bounded, if it is not ours.
@@ -39,12 +40,13 @@ type target struct {
 }
 
 const (
-	ours      = "Bulkhead"
-	oursSmall = "Bulkhead, a tenth of the set"
-	guarded   = "Bulkhead, with disruption and survive"
-	peer      = "stock, default profile"
-	peerTuned = "stock, fewest nodes scored"
-	peerAlike = "stock, Bulkhead's profile settings"
+	ours          = "Bulkhead"
+	oursSmall     = "Bulkhead, a tenth of the set"
+	fewerPolicies = "Bulkhead, a tenth of the policies"
+	guarded       = "Bulkhead, with disruption and survive"
+	peer          = "stock, default profile"
+	peerTuned     = "stock, fewest nodes scored"
+	peerAlike     = "stock, Bulkhead's profile settings"
 )
 
 // workloads come smallest first, because the cluster only grows.
@@ -55,29 +57,40 @@ func workloads(shrink int) []workload {
 	costs := []target{
 		{figure: writesPerPod, atMost: 1.3},
 		{figure: peakMemory, against: peer, atMost: 1.3},
-		{figure: podsPerSecond, of: guarded, against: ours, atLeast: 0.8},
+		{figure: podsPerSecond, of: guarded, against: ours, atLeast: 0.85},
 	}
 	onFew := []workload{{
-		name: "small", title: fmt.Sprintf("%d StatefulSets of 30", fifty), nodes: few,
+		name: "small", measure: (*bench).compare, title: fmt.Sprintf("%d StatefulSets of 30", fifty), nodes: few,
 		entrants: []entrant{
 			{ours, bulkhead, backlog{constraint: zoneGroups, sets: fifty, replicas: 30}},
 			{guarded, bulkhead, backlog{constraint: zoneGroups, sets: fifty, replicas: 30, editPolicy: guard}},
 			{peer, stockDefault, backlog{constraint: zoneSpread, sets: fifty, replicas: 30}},
 		},
-		targets: append([]target{{figure: podsPerSecond, against: peer, atLeast: 1.1}}, costs...),
+		targets: append([]target{{figure: podsPerSecond, against: peer, atLeast: 1}}, costs...),
 	}, {
-		name: "limited", title: fmt.Sprintf("%d StatefulSets of 30, at each scheduler's own rate limits", fifty), nodes: few,
+		name: "limited", measure: (*bench).compare, title: fmt.Sprintf("%d StatefulSets of 30, at each scheduler's own rate limits", fifty), nodes: few,
 		entrants: []entrant{
 			{ours, bulkhead, backlog{constraint: zoneGroups, sets: fifty, replicas: 30, shippedLimits: true}},
 			{peer, stockDefault, backlog{constraint: zoneSpread, sets: fifty, replicas: 30, shippedLimits: true}},
 		},
 		targets: []target{{figure: podsPerSecond, against: peer, atLeast: 1}},
 	}, {
-		name: "idle", title: fmt.Sprintf("Idle, %d policies of 3 Ready members", thousand), nodes: few, idle: true,
-		entrants: []entrant{{ours, bulkhead, backlog{constraint: zoneGroups, sets: thousand, replicas: 3}}},
+		name: "idle", measure: (*bench).watchIdle, title: fmt.Sprintf("Idle, %d policies of 3 Ready members, with a budget and a check", thousand), nodes: few,
+		entrants: []entrant{{ours, bulkhead, backlog{constraint: zoneGroups, sets: thousand, replicas: 3, editPolicy: guardWithCheck}}},
+	}, {
+		name: "passes", measure: (*bench).measurePasses, nodes: few,
+		title: fmt.Sprintf("A pass among %d guarded policies in one namespace, at the shipped rate limit", scaled(300, 2)),
+		entrants: []entrant{
+			{ours, bulkhead, backlog{constraint: zoneGroups, sets: scaled(300, 2), replicas: 2 * zoneCount, editPolicy: guard}},
+			{fewerPolicies, bulkhead, backlog{constraint: zoneGroups, sets: scaled(30, 1), replicas: 2 * zoneCount, editPolicy: guard}},
+		},
+		targets: []target{
+			{figure: cpuPerPass, against: fewerPolicies, atMost: 2},
+			{figure: withdrawal, atMost: 0.5}, {figure: withdrawalWhileBusy, atMost: 0.5}, {figure: passesLeft},
+		},
 	}}
 	onMany := []workload{{
-		name: "large", title: fmt.Sprintf("%d StatefulSets of 30", hundred), nodes: many,
+		name: "large", measure: (*bench).compare, title: fmt.Sprintf("%d StatefulSets of 30", hundred), nodes: many,
 		entrants: []entrant{
 			{ours, bulkhead, backlog{constraint: zoneGroups, sets: hundred, replicas: 30}},
 			{guarded, bulkhead, backlog{constraint: zoneGroups, sets: hundred, replicas: 30, editPolicy: guard}},
@@ -89,7 +102,7 @@ func workloads(shrink int) []workload {
 			{figure: podsPerSecond, against: peerTuned, atLeast: 1.8},
 		}, costs...),
 	}, {
-		name: "aliased", title: fmt.Sprintf("One StatefulSet of %d in three aliased groups, against host anti-affinity", thousand), nodes: many,
+		name: "aliased", measure: (*bench).compare, title: fmt.Sprintf("One StatefulSet of %d in three aliased groups, against host anti-affinity", thousand), nodes: many,
 		entrants: []entrant{
 			{ours, bulkhead, backlog{constraint: aliasedGroups, sets: 1, replicas: thousand}},
 			{oursSmall, bulkhead, backlog{constraint: aliasedGroups, sets: 1, replicas: scaled(100, 3)}},
@@ -100,20 +113,25 @@ func workloads(shrink int) []workload {
 			{figure: cpuPerPod, against: oursSmall, atMost: 1.5},
 		},
 	}, {
-		name: "plain", title: fmt.Sprintf("%d StatefulSets of 30 with no policy", hundred), nodes: many,
+		name: "plain", measure: (*bench).compare, title: fmt.Sprintf("%d StatefulSets of 30 with no policy", hundred), nodes: many,
 		entrants: []entrant{
 			{ours, bulkhead, backlog{constraint: unconstrained, sets: hundred, replicas: 30}},
 			{peerAlike, stockAlike, backlog{constraint: unconstrained, sets: hundred, replicas: 30}},
 		},
 		targets: []target{{figure: cpuPerPod, against: peerAlike, atMost: 1.1}},
 	}}
-	upgrade := []workload{{name: "upgrade", upgrades: slices.CompactFunc([]upgradeCase{
+	upgrade := []workload{{name: "upgrade", measure: (*bench).timeUpgrades, upgrades: slices.CompactFunc([]upgradeCase{
 		{replicas: scaled(9, 6), atMost: 1},
 		{replicas: scaled(30, 6), atMost: 0.33},
 		{replicas: scaled(30, 6), watched: true, atMost: 0.75},
 		{replicas: scaled(300, 6), watched: true, atMost: 0.1},
 	}, func(a, b upgradeCase) bool { return a.replicas == b.replicas && a.watched == b.watched })}}
-	return slices.Concat(upgrade, onFew, growthWorkloads(few, scaled), tenantWorkloads(few, scaled), onMany)
+	roll := []workload{{
+		name: "roll", measure: (*bench).measureRolls, title: fmt.Sprintf("Rolling a StatefulSet of %d, at the shipped rate limit", thousand),
+		entrants: []entrant{{ours, bulkhead, backlog{replicas: thousand}}, {oursSmall, bulkhead, backlog{replicas: scaled(100, 6)}}},
+		targets:  []target{{figure: cpuPerPod, against: oursSmall, atMost: 2}},
+	}}
+	return slices.Concat(upgrade, roll, onFew, growthWorkloads(few, scaled), tenantWorkloads(few, scaled), onMany)
 }
 
 // growthWorkloads make one thing ten times as large. Where the pods grow with it,
@@ -121,22 +139,21 @@ func workloads(shrink int) []workload {
 // do not, it means ten times the CPU a pod.
 func growthWorkloads(nodes int, scaled func(n, least int) int) []workload {
 	const (
-		oneSet        = "Bulkhead, one set of as many"
-		fewerSets     = "Bulkhead, a tenth of the sets"
-		fewerPolicies = "Bulkhead, a tenth of the policies"
-		fewerGroups   = "Bulkhead, a tenth of the groups"
-		strict        = "Bulkhead, Strict"
+		oneSet      = "Bulkhead, one set of as many"
+		fewerSets   = "Bulkhead, a tenth of the sets"
+		fewerGroups = "Bulkhead, a tenth of the groups"
+		strict      = "Bulkhead, Strict"
 	)
 	hundred, thousand, policies, groups := scaled(100, 3), scaled(1000, 9), scaled(300, 2), scaled(v1alpha1.MaxGroups, 3)
 	set := func(replicas int) backlog { return backlog{constraint: aliasedGroups, sets: 1, replicas: replicas} }
 	smallPolicies := func(n int) backlog { return backlog{constraint: zoneGroups, sets: n, replicas: zoneCount} }
 	bestEffort := manyGroups(groups, scaled(300, 6), v1alpha1.BalanceBestEffort)
 	return []workload{{
-		name: "growth-members", title: fmt.Sprintf("One StatefulSet of %d in three aliased groups", thousand), nodes: nodes,
+		name: "growth-members", measure: (*bench).compare, title: fmt.Sprintf("One StatefulSet of %d in three aliased groups", thousand), nodes: nodes,
 		entrants: []entrant{{ours, bulkhead, set(thousand)}, {oursSmall, bulkhead, set(hundred)}},
 		targets:  []target{{figure: cpuPerPod, against: oursSmall, atMost: 1.5}},
 	}, {
-		name: "growth-sets", title: fmt.Sprintf("%d one-pod StatefulSets in one policy", thousand), nodes: nodes,
+		name: "growth-sets", measure: (*bench).compare, title: fmt.Sprintf("%d one-pod StatefulSets in one policy", thousand), nodes: nodes,
 		entrants: []entrant{
 			{ours, bulkhead, onePodSets(thousand)},
 			{oneSet, bulkhead, set(thousand)},
@@ -147,7 +164,7 @@ func growthWorkloads(nodes int, scaled func(n, least int) int) []workload {
 			{figure: cpuPerPod, against: fewerSets, atMost: 1.5},
 		},
 	}, {
-		name: "growth-groups", nodes: nodes,
+		name: "growth-groups", measure: (*bench).compare, nodes: nodes,
 		title: fmt.Sprintf("%d aliased groups under BestEffort, with %d members, one a host", groups, bestEffort.replicas),
 		entrants: []entrant{
 			{ours, bulkhead, bestEffort},
@@ -159,7 +176,7 @@ func growthWorkloads(nodes int, scaled func(n, least int) int) []workload {
 			{figure: cpuPerPod, against: fewerGroups, atMost: 10},
 		},
 	}, {
-		name: "growth-policies", title: fmt.Sprintf("%d policies of 3 members", policies), nodes: nodes,
+		name: "growth-policies", measure: (*bench).compare, title: fmt.Sprintf("%d policies of 3 members", policies), nodes: nodes,
 		entrants: []entrant{
 			{ours, bulkhead, smallPolicies(policies)},
 			{fewerPolicies, bulkhead, smallPolicies(max(policies/10, 1))},

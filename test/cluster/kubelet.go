@@ -36,10 +36,11 @@ type Kubelet struct {
 	loop      *loop
 	addresses atomic.Uint32
 
-	mu     sync.Mutex
-	manual map[string]bool // by namespace
-	held   map[string]bool // by namespace
-	ready  map[types.UID]bool
+	mu       sync.Mutex
+	manual   map[string]bool // by namespace
+	held     map[string]bool // by namespace
+	ready    map[types.UID]bool
+	restarts map[types.UID]int32
 	// startUp is by namespace, and starting says when each such pod began it.
 	startUp  map[string]time.Duration
 	starting map[types.UID]time.Time
@@ -49,7 +50,7 @@ func newKubelet(client kubernetes.Interface, factory informers.SharedInformerFac
 	pods, nodes := factory.Core().V1().Pods(), factory.Core().V1().Nodes()
 	k := &Kubelet{
 		client: client, pods: pods.Lister(), nodes: nodes.Lister(),
-		manual: map[string]bool{}, held: map[string]bool{}, ready: map[types.UID]bool{},
+		manual: map[string]bool{}, held: map[string]bool{}, ready: map[types.UID]bool{}, restarts: map[types.UID]int32{},
 		startUp: map[string]time.Duration{}, starting: map[types.UID]time.Time{},
 	}
 	err := pods.Informer().AddIndexers(cache.Indexers{nodeIndex: func(pod any) ([]string, error) {
@@ -97,12 +98,19 @@ func (k *Kubelet) SetReady(pod *corev1.Pod, ready bool) {
 	k.loop.queue.Add(cache.MetaObjectToName(pod))
 }
 
+// Restart counts a restart of a pod's containers. The status shows it at the next change of readiness.
+func (k *Kubelet) Restart(pod *corev1.Pod) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.restarts[pod.UID]++
+}
+
 // Fail moves a pod to the Failed phase, as a node-pressure eviction does.
 func (k *Kubelet) Fail(ctx context.Context, namespace, name string) error {
 	pods := k.client.CoreV1().Pods(namespace)
 	return EditStatus(ctx, pods, name, func(pod *corev1.Pod) {
 		pod.Status.Phase = corev1.PodFailed
-		setReadyCondition(pod, false)
+		SetReadyCondition(pod, false)
 	})
 }
 
@@ -167,7 +175,7 @@ func (k *Kubelet) start(ctx context.Context, pod *corev1.Pod) error {
 	pod.Status.Phase = corev1.PodRunning
 	pod.Status.PodIP = fmt.Sprintf("10.%d.%d.%d", 128+byte(n>>16), byte(n>>8), byte(n))
 	pod.Status.PodIPs = []corev1.PodIP{{IP: pod.Status.PodIP}}
-	setReadyCondition(pod, false)
+	SetReadyCondition(pod, false)
 	// As in the kubelet, the first conditions are no newer than the start.
 	pod.Status.StartTime = new(metav1.Now())
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
@@ -179,7 +187,10 @@ func (k *Kubelet) report(ctx context.Context, pod *corev1.Pod, ready bool) error
 		return nil
 	}
 	pod = pod.DeepCopy()
-	setReadyCondition(pod, ready)
+	SetReadyCondition(pod, ready)
+	k.mu.Lock()
+	pod.Status.ContainerStatuses[0].RestartCount = k.restarts[pod.UID]
+	k.mu.Unlock()
 	_, err := k.client.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 	return err
 }
@@ -210,7 +221,8 @@ func (k *Kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
 	})
 }
 
-func setReadyCondition(pod *corev1.Pod, ready bool) {
+// SetReadyCondition has a pod's status say that its containers run, and whether they are Ready.
+func SetReadyCondition(pod *corev1.Pod, ready bool) {
 	condition := corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: metav1.Now()}
 	if ready {
 		condition.Status = corev1.ConditionTrue

@@ -4,11 +4,15 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+// EnvScheduler names a variable that may hold the path of another build of Bulkhead's scheduler, to run in place of this tree's.
+const EnvScheduler = "BULKHEAD_SCHEDULER"
 
 // SchedulerOptions vary a scheduler. The zero value is cmd/bulkhead-scheduler
 // with its built-in profile, running as the account that the manifests ship.
@@ -44,9 +48,11 @@ func (c *Cluster) StartScheduler(ctx context.Context, options SchedulerOptions) 
 		// against the stock scheduler in the benchmark.
 		pkg, user, leaseNamespace = "k8s.io/kubernetes/cmd/kube-scheduler", "system:kube-scheduler", "kube-system"
 	}
-	binary, err := c.builder.build(ctx, target{pkg: pkg, race: options.Race})
-	if err != nil {
-		return nil, err
+	binary, err := os.Getenv(EnvScheduler), error(nil)
+	if binary == "" || options.Stock {
+		if binary, err = c.builder.build(ctx, target{pkg: pkg, race: options.Race}); err != nil {
+			return nil, err
+		}
 	}
 	config := c.ConfigFor(user)
 	if options.Proxy != nil {
