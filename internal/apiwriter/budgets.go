@@ -38,18 +38,39 @@ func (w *Writer) ReadBudget(ctx context.Context, key index.Key) (*policyv1.PodDi
 
 // ReadWorkloads reads a policy's pods from the API server, and then the
 // StatefulSets, so that no pod is of a later revision than its set.
-func (w *Writer) ReadWorkloads(ctx context.Context, key index.Key) (live index.Live, err error) {
+func (w *Writer) ReadWorkloads(ctx context.Context, cached *index.Snapshot) (live index.Live, err error) {
 	ctx, cancel := withDeadline(ctx)
 	defer cancel()
+	key := cached.Key
 	pods, err := w.listPods(ctx, key.Namespace, v1alpha1.Selector{v1alpha1.LabelPolicy: v1alpha1.LabelValue(key.Name)})
 	if err != nil {
 		return live, fmt.Errorf("listing the members: %w", err)
 	}
-	sets, err := w.client.AppsV1().StatefulSets(key.Namespace).List(ctx, metav1.ListOptions{})
+	live = index.Live{Pods: pods.Items, OnlySet: onlySet(cached.Plan.StatefulSets, pods.Items)}
+	var options metav1.ListOptions
+	if live.OnlySet != "" {
+		options = metav1.SingleObject(metav1.ObjectMeta{Name: live.OnlySet})
+	}
+	sets, err := w.client.AppsV1().StatefulSets(key.Namespace).List(ctx, options)
 	if err != nil {
 		return live, fmt.Errorf("listing the StatefulSets: %w", err)
 	}
-	return index.Live{Pods: pods.Items, Sets: sets.Items}, nil
+	live.Sets = sets.Items
+	return live, nil
+}
+
+// onlySet names a policy's one StatefulSet, or returns "" if it may have another. A namespace may have hundreds.
+func onlySet(cached []*facts.StatefulSet, pods []corev1.Pod) string {
+	if len(cached) != 1 {
+		return ""
+	}
+	for i := range pods {
+		workload, _ := facts.WorkloadOf(&pods[i])
+		if _, stateful := workload.StatefulSet(); stateful && workload != cached[0].Workload {
+			return ""
+		}
+	}
+	return cached[0].Name
 }
 
 // ReadCheckPods reads the pods that any of some checks selects from the API server, in order of name.

@@ -23,8 +23,10 @@ import (
 type Controller struct {
 	*core.Core
 	// Client must have a rate limit of its own, or repairs would slow binds.
-	Client   kubernetes.Interface
-	Reporter *Reporter
+	Client kubernetes.Interface
+	// PassClient must have another, because the end of a pass must not wait for repairs.
+	PassClient kubernetes.Interface
+	Reporter   *Reporter
 	// Lease is nil without leader election.
 	Lease *v1alpha1.LeaseReference
 	// Activate sends waiting pods back to the scheduling queue.
@@ -52,8 +54,10 @@ const (
 
 func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
+	const guard = members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged
 	return []*loop{
-		{name: "disruption", delay: atOnce, wakesOn: members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged, sync: c.syncDisruption},
+		{name: "passes", delay: atOnce, wakesOn: guard, sync: c.syncPasses},
+		{name: "disruption", delay: atOnce, wakesOn: guard, sync: c.syncDisruption},
 		{name: "hosts", delay: atOnce, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
 		{name: "seeds", delay: atOnce, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
 		{name: "members", delay: atOnce, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},

@@ -55,23 +55,13 @@ func (c *Controller) syncDisruption(ctx context.Context, key index.Key) (time.Du
 		c.publish(ctx, cached, nil)
 		return until(cached.Recheck), nil
 	}
-	// To end a pass is always safe, so it waits for no list. Its write brings another sync.
-	if len(cached.Withdraw) > 0 {
-		return 0, c.noteUnwritten(ctx, cached, c.withdraw(ctx, cached.owner, cached.Withdraw))
-	}
-	ctx, stop := c.untilAPassMustEnd(ctx, cached)
-	defer stop()
-	next, err := c.act(ctx, cached)
-	if errors.Is(context.Cause(ctx), index.ErrStale) {
-		return atOnce, nil
-	}
-	return next, err
+	return c.act(ctx, cached)
 }
 
 // act decides again on live objects, and then writes: the budget, what must be
 // recorded in the status, and last the deletes and evictions.
 func (c *Controller) act(ctx context.Context, cached *step) (time.Duration, error) {
-	live, err := c.decideLive(ctx, cached.snapshot.Key)
+	live, err := c.decideLive(ctx, cached.snapshot)
 	if err == nil && live.Write != nil {
 		err = c.writeBudget(ctx, live.owner, live.budget, live.Write)
 	}
@@ -105,13 +95,14 @@ func (c *Controller) decideCached(key index.Key) *step {
 }
 
 // decideLive reads in the order that package disruption asks for.
-func (c *Controller) decideLive(ctx context.Context, key index.Key) (*step, error) {
+func (c *Controller) decideLive(ctx context.Context, cached *index.Snapshot) (*step, error) {
+	key := cached.Key
 	budget, err := c.writer().ReadBudget(ctx, key)
 	if err != nil {
 		return nil, err
 	}
 	now := time.Now()
-	live, err := c.writer().ReadWorkloads(ctx, key)
+	live, err := c.writer().ReadWorkloads(ctx, cached)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +128,7 @@ func (c *Controller) decide(snapshot *index.Snapshot, budget *policyv1.PodDisrup
 	owner, _ := c.Attempts.Gate.Owner(snapshot.Policy)
 	last, _ := c.guards.Get(snapshot.Key)
 	in := c.inputOf(snapshot, now)
-	in.Owner, in.Budget, in.Budgets, in.CheckPods = owner, budget, c.Index.Budgets(snapshot.Key.Namespace), checks
+	in.Owner, in.Budget, in.Budgets, in.CheckPods = owner, budget, c.Index.BudgetsOver(snapshot.Key), checks
 	in.Neighbours, in.AboutToBind, in.Memory = c.hosts.Neighbours(snapshot.Key), c.Attempts.Gate.AboutToBind(snapshot), last.memory
 	return &step{snapshot: snapshot, owner: owner, budget: budget, Decision: disruption.Decide(in)}
 }

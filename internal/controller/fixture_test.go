@@ -42,7 +42,7 @@ func newFixture(t *testing.T, spec string) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.Controller = &Controller{Core: members, Client: f.Typed, Reporter: reporter}
+	f.Controller = &Controller{Core: members, Client: f.Typed, PassClient: f.Typed, Reporter: reporter}
 	f.Index.Load(index.Objects{Nodes: []corev1.Node{*testobjects.Node("n1"), *testobjects.Node("n2")}})
 	if spec != "" {
 		f.Index.Load(index.Objects{Policies: []*policies.Stored{f.PutPolicy(spec, `{}`)}})

@@ -96,7 +96,7 @@ func (d *Drains) accountOf(g *guarded) *disruption.Account {
 			where = hopeful{g.Plan}
 		}
 		g.account = disruption.Explain(disruption.Input{
-			Owner: disruption.Owner{IsolationPolicy: g.Policy.IsolationPolicy}, Budget: budget, Budgets: d.index.Budgets(g.Key.Namespace),
+			Owner: disruption.Owner{IsolationPolicy: g.Policy.IsolationPolicy}, Budget: budget, Budgets: d.index.BudgetsOver(g.Key),
 			Members: g.Plan.Everyone(), Sets: g.Plan.StatefulSets, Placement: where, Operation: g.Plan.Operation, CheckPods: d.index.CheckPods(g.Key),
 			Neighbours: d.hosts.Neighbours(g.Key), HandingOver: d.handingOver(g), Now: d.Now,
 		})

@@ -1,8 +1,10 @@
 package index
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
 
@@ -17,24 +19,39 @@ func (x *Index) putBudget(pdb *policyv1.PodDisruptionBudget, precedence preceden
 		return
 	}
 	ns.budgets[pdb.Name] = pdb
-	x.budgetChanged(ns, pdb.Name, old == nil || old.UID != pdb.UID || old.Generation != pdb.Generation)
+	if old != nil && old.UID == pdb.UID && old.Generation == pdb.Generation {
+		x.budgetChanged(ns, pdb.Name)
+	} else {
+		x.budgetChanged(ns, pdb.Name, cmp.Or(old, pdb), pdb)
+	}
 }
 
 func (x *Index) dropBudget(pdb *policyv1.PodDisruptionBudget) {
 	ns := x.ensureNamespace(pdb.Namespace)
+	held := cmp.Or(ns.budgets[pdb.Name], pdb)
 	delete(ns.budgets, pdb.Name)
-	x.budgetChanged(ns, pdb.Name, true)
+	x.budgetChanged(ns, pdb.Name, held)
 	x.prune(ns, nil)
 }
 
-// budgetChanged tells the policy that a budget is named after. A new spec of
-// anyone else's may overlap the budget of any policy.
-func (x *Index) budgetChanged(ns *namespace, name string, specChanged bool) {
+// budgetChanged tells the policy that a budget is named after, and the guarded
+// ones that a spec which has come or gone may overlap.
+func (x *Index) budgetChanged(ns *namespace, name string, specs ...*policyv1.PodDisruptionBudget) {
+	owner, named := strings.CutPrefix(name, v1alpha1.BudgetPrefix)
 	for _, p := range ns.policies {
-		if name == v1alpha1.BudgetPrefix+p.key.Name || specChanged && p.stored != nil && p.stored.Spec.Disruption != nil {
+		if named && p.key.Name == owner || p.stored != nil && p.stored.Spec.Disruption != nil && slices.ContainsFunc(specs, p.mayBeSelectedBy) {
 			x.onChange(p.key, BudgetsChanged)
 		}
 	}
+}
+
+// mayBeSelectedBy is false for a budget that is confined to another policy's members, as each of Bulkhead's is.
+func (p *policy) mayBeSelectedBy(pdb *policyv1.PodDisruptionBudget) bool {
+	if pdb.Spec.Selector == nil {
+		return false
+	}
+	only := pdb.Spec.Selector.MatchLabels[v1alpha1.LabelPolicy]
+	return only == "" || only == p.key.Name
 }
 
 // Budget returns a policy, and the budget that has the name of its own. Either may be nil.
@@ -55,6 +72,20 @@ func (x *Index) Budgets(namespace string) []*policyv1.PodDisruptionBudget {
 		return slices.Collect(maps.Values(ns.budgets))
 	}
 	return nil
+}
+
+// BudgetsOver returns the budgets that may select a policy's members.
+func (x *Index) BudgetsOver(key Key) (budgets []*policyv1.PodDisruptionBudget) {
+	x.lock()
+	defer x.unlock()
+	if p := x.lookup(key); p != nil {
+		for _, pdb := range p.ns.budgets {
+			if p.mayBeSelectedBy(pdb) {
+				budgets = append(budgets, pdb)
+			}
+		}
+	}
+	return budgets
 }
 
 // ObserveBudget takes in the response to a request. It never adds a budget,

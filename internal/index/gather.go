@@ -94,6 +94,8 @@ func (p *policy) asSeenBy(set *facts.StatefulSet) *facts.StatefulSet {
 type Live struct {
 	Pods []corev1.Pod
 	Sets []appsv1.StatefulSet
+	// OnlySet, if it is set, names the one StatefulSet that was asked for.
+	OnlySet string
 }
 
 // overlay replaces the cached pods and sets of an input by live ones.
@@ -123,6 +125,11 @@ func (x *Index) overlay(p *policy, in *placement.Input, live Live) {
 	}
 	cached := in.StatefulSets
 	in.Pods, in.StatefulSets = slices.Collect(maps.Values(pods)), nil
+	for _, set := range cached {
+		if live.OnlySet != "" && set.Name != live.OnlySet {
+			in.StatefulSets = append(in.StatefulSets, set)
+		}
+	}
 	for i := range live.Sets {
 		set := &live.Sets[i]
 		if policyLabel(set.Spec.Template.Labels) == p.key.Name || slices.ContainsFunc(cached, func(s *facts.StatefulSet) bool { return s.Name == set.Name }) {

@@ -84,9 +84,10 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 	config := rest.AddUserAgent(rest.CopyConfig(handle.KubeConfig()), "controller")
 	config.Wrap(p.fence.Wrap)
 	client, clientErr := kubernetes.NewForConfig(config)
+	passClient, passErr := kubernetes.NewForConfig(config)
 	policies, policiesErr := dynamic.NewForConfig(config)
 	versions, versionsErr := metadata.NewForConfig(config)
-	if err := errors.Join(clientErr, policiesErr, versionsErr); err != nil {
+	if err := errors.Join(clientErr, passErr, policiesErr, versionsErr); err != nil {
 		return fmt.Errorf("making API clients: %w", err)
 	}
 	if err := preflight(ctx, client, versions); err != nil {
@@ -109,6 +110,6 @@ func (p *Plugins) build(ctx context.Context, handle fwk.Handle) error {
 	if err != nil {
 		return fmt.Errorf("registering metrics: %w", err)
 	}
-	p.controller = &controller.Controller{Core: shared, Client: client, Reporter: reporter}
+	p.controller = &controller.Controller{Core: shared, Client: client, PassClient: passClient, Reporter: reporter}
 	return nil
 }
