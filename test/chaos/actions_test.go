@@ -3,7 +3,6 @@ package chaos_test
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -36,13 +35,6 @@ func (w *world) failPod(a *app) {
 	name := w.victim(a).Name
 	w.note("fail pod %s", name)
 	w.unlessGone(w.Cluster.Kubelet.Fail(w.t.Context(), w.Namespace, name))
-}
-
-// sickenPod lasts on either side of unreadySeconds.
-func (w *world) sickenPod(a *app) {
-	pod, length := w.victim(a), time.Duration(500+w.random.IntN(6000))*time.Millisecond
-	w.note("make pod %s unready for %s", pod.Name, length)
-	w.database.sicken(pod, length)
 }
 
 func (w *world) loseDisk(a *app) {
@@ -96,7 +88,6 @@ func (w *world) editPolicy(a *app) {
 	type spec = v1alpha1.IsolationPolicySpec
 	edits := []func(*spec){
 		func(s *spec) { s.Groups = append(s.Groups[1:], s.Groups[0]) },
-		func(s *spec) { s.Seeds.PerGroup = 3 - s.Seeds.PerGroup },
 		func(s *spec) {
 			if len(s.Groups) == len(a.spec.Groups) {
 				alias := s.Groups[0]
@@ -104,6 +95,9 @@ func (w *world) editPolicy(a *app) {
 				s.Groups = append(s.Groups, alias)
 			}
 		},
+	}
+	if a.spec.Seeds != nil {
+		edits = append(edits, func(s *spec) { s.Seeds.PerGroup = 3 - s.Seeds.PerGroup })
 	}
 	switch a.prefix {
 	case web:
@@ -121,8 +115,8 @@ func (w *world) editPolicy(a *app) {
 		limit := pick(w.random, []intstr.IntOrString{intstr.FromInt32(1), intstr.FromInt32(2), intstr.FromString("100%")})
 		edits = append(edits, func(s *spec) { s.Disruption.MaxUnavailable = &limit })
 	}
-	w.note("edit policy %s", a.name)
-	w.EditPolicy(a.name, pick(w.random, edits))
+	w.note("edit policy %s", a.policy)
+	w.EditPolicy(a.policy, pick(w.random, edits))
 }
 
 // assign moves a member to another group, with its disk or without.

@@ -21,15 +21,22 @@ const (
 	guarded = "guarded"
 	steady  = "steady"
 	web     = "web"
+	tied    = "tied"
+	twin    = "twin"
+	nomad   = "nomad"
 )
 
-// app is a workload and its policy, which share a name.
+// app is a workload and its policy, which share a name until the policy is swapped.
 type app struct {
 	kind
-	name     string
-	replicas int32
-	// version is its template's, and goodVersion the last that was not broken.
-	version, goodVersion string
+	name, policy string
+	// formerPolicy is the one that its pods are leaving, if any.
+	formerPolicy string
+	replicas     int32
+	// version is its template's. goodVersion is the last that was not bad, and formerVersion the one before.
+	version, goodVersion, formerVersion string
+	// command is the last that was run on it, or nil.
+	command *command
 }
 
 // kind is a way to use Bulkhead. With no disk it is a Deployment.
@@ -54,6 +61,9 @@ func kinds() []kind {
 		}
 		return groups
 	}
+	wholeGroup := func(checks ...v1alpha1.Selector) *v1alpha1.Disruption {
+		return &v1alpha1.Disruption{MaxUnavailable: new(intstr.FromString("100%")), Checks: checks}
+	}
 	type spec = v1alpha1.IsolationPolicySpec
 	return []kind{
 		{ring, cluster.LocalClass, 3, 8, spec{Groups: everywhere(0), Seeds: seeds(v1alpha1.SeedAfterReady, 1)}},
@@ -68,8 +78,16 @@ func kinds() []kind {
 		// It is spared most failures, so that its budget often allows an eviction and gives passes.
 		{steady, cluster.ZonalClass, 7, 9, spec{
 			Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAfterReady, 1),
-			Disruption: &v1alpha1.Disruption{MaxUnavailable: new(intstr.FromString("100%"))}, Rollout: &v1alpha1.Rollout{},
+			Disruption: wholeGroup(v1alpha1.Selector{labelChecks: steady}), Rollout: &v1alpha1.Rollout{},
 		}},
+		// These two have local disks on the same hosts, and leave them in this order.
+		{tied, cluster.LocalClass, 5, 7, spec{Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAtBind, 1), Disruption: wholeGroup(), Rollout: &v1alpha1.Rollout{}}},
+		{twin, cluster.LocalClass, 5, 7, spec{
+			Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAtBind, 1),
+			Disruption: wholeGroup(v1alpha1.Selector{labelChecks: twin}), Rollout: &v1alpha1.Rollout{},
+		}},
+		// It moves from one policy to another.
+		{nomad, cluster.ZonalClass, 4, 5, spec{Groups: byZone(0), Disruption: &v1alpha1.Disruption{}}},
 		// It cannot be scaled past its caps, for a rollout would never end.
 		{web, "", 3, 6, spec{Groups: everywhere(2), Balance: v1alpha1.BalanceBestEffort, Seeds: seeds(v1alpha1.SeedAtBind, 1)}},
 	}
@@ -78,32 +96,47 @@ func kinds() []kind {
 func (w *world) newApp(kind kind) *app {
 	w.launches++
 	replicas := kind.minAtLaunch + w.random.Int32N(kind.maxReplicas-kind.minAtLaunch+1)
-	return &app{kind: kind, name: fmt.Sprint(kind.prefix, w.launches), replicas: replicas}
+	name := fmt.Sprint(kind.prefix, w.launches)
+	return &app{kind: kind, name: name, policy: name, replicas: replicas}
 }
+
+func (k kind) isRing() bool {
+	return k.spec.Seeds != nil && k.spec.Seeds.Mode == v1alpha1.SeedAfterReady
+}
+
+func (k kind) sharesHosts() bool { return k.disk == cluster.LocalClass && k.spec.Disruption != nil }
 
 // createWorkload creates an app's StatefulSet or Deployment, whose pods name a policy unless it is empty.
 func (w *world) createWorkload(a *app, policy string) {
 	workload := cluster.Workload{
-		Name: a.name, Policy: policy, Replicas: a.replicas, Disk: a.disk, CPU: "100m", OnDelete: a.spec.Rollout != nil,
-		Labels: map[string]string{labelRing: strconv.FormatBool(a.spec.Seeds.Mode == v1alpha1.SeedAfterReady)},
+		Name: a.name, Policy: policy, Replicas: a.replicas, Disk: a.disk, CPU: "100m", OnDelete: a.spec.Disruption != nil,
+		Labels: map[string]string{labelRing: strconv.FormatBool(a.isRing())},
 	}
 	if a.disk == "" {
 		w.CreateDeployment(workload)
 	} else {
 		w.CreateStatefulSet(workload)
 	}
+	if a.prefix == steady {
+		w.EditStatefulSet(a.name, func(set *appsv1.StatefulSet) { set.Spec.MinReadySeconds = 3 })
+	}
 }
 
 // replace deletes an app, and makes it a new one that has yet to be created.
 func (w *world) replace(a *app) {
 	ctx, client := w.t.Context(), w.Cluster.Client
+	if a.command.runs() {
+		_ = a.command.Process.Kill() // It may have just ended.
+	}
 	if a.disk == "" {
 		w.Must(client.AppsV1().Deployments(w.Namespace).Delete(ctx, a.name, metav1.DeleteOptions{}))
 	} else {
 		w.Must(client.AppsV1().StatefulSets(w.Namespace).Delete(ctx, a.name, metav1.DeleteOptions{}))
 	}
-	w.Must(client.CoreV1().PersistentVolumeClaims(w.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, a.selector()))
-	w.DeletePolicy(a.name)
+	for name := range w.claimsOf(a) {
+		w.removeClaim(name)
+	}
+	w.DeletePolicy(a.policy)
 	next := w.newApp(a.kind)
 	w.note("replace %s with %s of %d", a.name, next.name, next.replicas)
 	*a = *next

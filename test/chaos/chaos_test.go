@@ -62,10 +62,10 @@ func TestChaos(t *testing.T) {
 			w.note("kill -9 %d", w.schedulers.killLeader())
 		}
 		if done%roundLength == 0 && done != *actionsFlag {
-			w.endRound(fmt.Sprint(done, " actions"))
+			w.endRound(fmt.Sprint(done, " actions"), w.comeToRest, w.drainEveryZone, w.comeToRest)
 		}
 	}
-	report := w.endRound(fmt.Sprint(*actionsFlag, " actions"))
+	report := w.endRound(fmt.Sprint(*actionsFlag, " actions"), w.comeToRest, w.drainEveryZone, w.comeToRest)
 
 	// Chance may have spoilt every try at something. It must not go unjudged.
 	for _, encore := range w.encores() {
@@ -74,24 +74,27 @@ func TestChaos(t *testing.T) {
 				t.Fatalf("the checker has seen no %s", encore.shows)
 			}
 			w.play(encore.action, plan)
-			report = w.endRound("an encore for " + string(encore.shows))
+			report = w.endRound("an encore for "+string(encore.shows), w.comeToRest)
 		}
 	}
 	t.Logf("played %s", counts(w.played))
 }
 
-// endRound stops the faults, judges all that has happened, and ends a run that has failed.
-func (w *world) endRound(after string) checker.Report {
+// endRound goes through some stages with no faults, judges all that has happened, and ends a run that has failed.
+func (w *world) endRound(after string, stages ...func() error) checker.Report {
 	healed := time.Now()
-	if err := w.comeToRest(); err != nil {
-		w.t.Errorf("the faults have stopped, but %v", err)
+	for _, stage := range stages {
+		if err := stage(); err != nil {
+			w.t.Errorf("the faults have stopped, but %v", err)
+			break
+		}
 	}
 	rest := time.Since(healed).Round(100 * time.Millisecond)
 	report, s := w.judge(), w.schedulers
 	s.audit()
-	w.t.Logf("seed %d, after %s: %d kills, %d pauses, %d lost leases, %d faulty writes, %d evictions refused; "+
+	w.t.Logf("seed %d, after %s: %d kills, %d pauses, %d lost leases, %d faulty writes, %d evictions and %d scale-ins refused; "+
 		"at rest in %s; %d violations",
-		*seedFlag, after, s.kills, s.pauses, s.lostLeases, w.faultyWrites, w.refusals, rest, len(report.Violations))
+		*seedFlag, after, s.kills, s.pauses, s.lostLeases, w.faultyWrites, w.refusals, w.refusedScaleIns, rest, len(report.Violations))
 	w.t.Logf("the checker has seen %s", counts(report.Seen))
 	if w.t.Failed() {
 		w.t.FailNow()

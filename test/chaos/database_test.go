@@ -28,23 +28,31 @@ const (
 
 	// labelRing is on the pods of an app that acts like Cassandra.
 	labelRing = "chaos.bulkhead.dev/ring"
-	// annotationVersion stands for a pod's image. One that starts with brokenVersion is never Ready.
+	// labelChecks is on a check's pod, and names the kind of app that it asks.
+	labelChecks = "chaos.bulkhead.dev/checks"
+	// annotationVersion stands for a pod's image. One that starts with brokenVersion
+	// is never Ready, and one that starts with crashingVersion never for long.
 	annotationVersion = "chaos.bulkhead.dev/version"
 	brokenVersion     = "broken"
+	crashingVersion   = "crashing"
+	// crashEvery is how long a container that keeps crashing runs. It is Ready for the second half.
+	crashEvery = 2 * time.Second
 )
 
 // database plays the programs in the pods. A ring's member acts like Cassandra:
 // on an empty disk it turns Ready only by streaming from a Ready seed, or by
-// being a seed itself. Other pods are Ready unless they are sick.
+// being a seed itself. A check passes while all of its app's pods that have
+// a node are Ready. Other pods are Ready unless they are sick or crashing.
 type database struct {
 	kubelet *cluster.Kubelet
 	pods    listers.PodLister
 	claims  listers.PersistentVolumeClaimLister
 
-	mu        sync.Mutex
-	sickUntil map[types.UID]time.Time
-	started   map[types.UID]time.Time
-	hasData   map[string]bool // by volume
+	mu                    sync.Mutex
+	sickUntil, crashUntil map[types.UID]time.Time
+	crashed               map[types.UID]time.Time
+	started               map[types.UID]time.Time
+	hasData               map[string]bool // by volume
 }
 
 func startDatabase(t *testing.T, env *cluster.Env) *database {
@@ -54,9 +62,11 @@ func startDatabase(t *testing.T, env *cluster.Env) *database {
 		pods:    factory.Core().V1().Pods().Lister(),
 		claims:  factory.Core().V1().PersistentVolumeClaims().Lister(),
 
-		sickUntil: map[types.UID]time.Time{},
-		started:   map[types.UID]time.Time{},
-		hasData:   map[string]bool{},
+		sickUntil:  map[types.UID]time.Time{},
+		crashUntil: map[types.UID]time.Time{},
+		crashed:    map[types.UID]time.Time{},
+		started:    map[types.UID]time.Time{},
+		hasData:    map[string]bool{},
 	}
 	d.kubelet.ManualReadiness(env.Namespace, true)
 	factory.Start(t.Context().Done())
@@ -70,10 +80,17 @@ func (d *database) sicken(pod *corev1.Pod, length time.Duration) {
 	d.sickUntil[pod.UID] = time.Now().Add(length)
 }
 
+func (d *database) crash(pod *corev1.Pod, length time.Duration) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.crashUntil[pod.UID] = time.Now().Add(length)
+}
+
 func (d *database) cure() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	clear(d.sickUntil)
+	clear(d.crashUntil)
 }
 
 func (d *database) probe() {
@@ -84,9 +101,22 @@ func (d *database) probe() {
 		if pod.Status.Phase != corev1.PodRunning {
 			continue
 		}
-		sick := time.Now().Before(d.sickUntil[pod.UID]) || strings.HasPrefix(pod.Annotations[annotationVersion], brokenVersion)
-		d.kubelet.SetReady(pod, (pod.Labels[labelRing] != "true" || d.joined(pod, pods)) && !sick)
+		version, now := pod.Annotations[annotationVersion], time.Now()
+		if (now.Before(d.crashUntil[pod.UID]) || strings.HasPrefix(version, crashingVersion)) && now.Sub(d.crashed[pod.UID]) > crashEvery {
+			d.crashed[pod.UID] = now
+			d.kubelet.Restart(pod)
+		}
+		sick := now.Before(d.sickUntil[pod.UID]) || now.Sub(d.crashed[pod.UID]) < crashEvery/2 || strings.HasPrefix(version, brokenVersion)
+		d.kubelet.SetReady(pod, (pod.Labels[labelRing] != "true" || d.joined(pod, pods)) && passes(pod, pods) && !sick)
 	}
+}
+
+// passes is true of a pod that is no check's.
+func passes(check *corev1.Pod, pods []*corev1.Pod) bool {
+	kind := check.Labels[labelChecks]
+	return kind == "" || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+		return strings.HasPrefix(pod.Name, kind) && cluster.IsBound(pod) && !cluster.IsReady(pod)
+	})
 }
 
 func (d *database) joined(pod *corev1.Pod, pods []*corev1.Pod) bool {

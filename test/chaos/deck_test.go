@@ -19,7 +19,7 @@ type action struct {
 func newAction(name string, do func(*app), only ...string) action { return action{name, do, only} }
 
 // deckSize is the number of actions in which each is sure to be played.
-const deckSize = 150
+const deckSize = 200
 
 func (w *world) shuffledDeck(plan *rand.Rand) []action {
 	var deck []action
@@ -27,14 +27,27 @@ func (w *world) shuffledDeck(plan *rand.Rand) []action {
 		deck = append(deck, slices.Repeat([]action{newAction(name, do, only...)}, cards)...)
 	}
 	rough := []string{ring, zonal, aliased, guarded, web}
-	add(20, "delete a pod", w.deletePod, rough...)
+	rolled := []string{guarded, steady, tied, twin}
+	add(18, "delete a pod", w.deletePod, append(rough, tied, nomad)...)
 	add(3, "fail a pod", w.failPod)
-	add(8, "sicken a pod", w.sickenPod)
+	add(6, "sicken a pod", w.sickenPod)
+	add(7, "blip", w.blip, append(rolled, ring)...)
+	add(4, "crash-loop", w.crashLoop)
+	add(3, "fail a check", w.failCheck, steady, twin)
+	add(3, "hold", w.hold, rolled...)
 	add(9, "lose a disk", w.loseDisk, rough...)
 	add(4, "restart all", w.restartAll, rough...)
 	add(2, "wipe", w.wipe, ring, zonal, aliased, guarded)
 	add(12, "scale", w.scale, rough...)
-	add(3, "relaunch", w.relaunch, rough...)
+	add(6, "scale in", w.scaleIn, rolled...)
+	add(2, "replace", w.interrupted(w.replaceLine), rolled...)
+	add(2, "scale by command", w.interrupted(w.scaleLine), rolled...)
+	add(2, "move", w.interrupted(w.moveLine), rolled...)
+	add(2, "rebalance", w.interrupted(w.rebalanceLine), rolled...)
+	add(3, "remake a policy", w.remakePolicy, append(rolled, ring, zonal)...)
+	add(2, "swap a policy", w.swapPolicy, nomad)
+	add(3, "orphan", w.orphan, append(rolled, ring)...)
+	add(4, "relaunch", w.relaunch, append(rough, tied, twin)...)
 	add(9, "edit a policy", w.editPolicy)
 	add(4, "assign", w.assign, aliased)
 	add(3, "toggle a gate", w.toggleGate, zonal, web)
@@ -42,11 +55,12 @@ func (w *world) shuffledDeck(plan *rand.Rand) []action {
 	add(1, "restore a backup", w.restoreBackup, ring, guarded)
 	add(1, "restore one claim", w.restoreOne, ring, guarded)
 	add(1, "attach volumes again", w.reattach, ring, guarded)
-	add(14, "evict", w.evictSeveral, guarded, steady)
-	add(6, "roll", w.roll, guarded, steady)
-	add(2, "pause a rollout", w.pauseRollout, guarded, steady)
+	add(18, "evict", w.evictSeveral, append(rolled, nomad)...)
+	add(10, "roll", w.roll, rolled...)
+	add(4, "undo", w.undo, rolled...)
+	add(2, "pause a rollout", w.pauseRollout, rolled...)
 	add(9, "disturb a node", w.disturbNode)
-	add(5, "drain", w.drain, guarded, steady)
+	add(7, "drain", w.drain, rolled...)
 	add(2, "lose a node", w.loseNode)
 	add(1, "replace the pool", w.replacePool)
 	add(2, "preempt members", w.preempt)
@@ -83,6 +97,15 @@ func (w *world) encores() []encore {
 		{checker.Evictions, newAction("evict", w.evictSeveral, steady)},
 		{checker.Rolls, newAction("roll", w.rollWidely, steady)},
 		{checker.PassesUsed, newAction("roll", w.rollWidely, steady)},
+		{checker.Mends, newAction("roll", w.rollBadly, tied)},
+		{checker.Holds, newAction("hold", w.hold, tied)},
+		{checker.FailedChecks, newAction("fail a check", w.failCheck, steady)},
+		{checker.Swaps, newAction("swap a policy", w.swapPolicy, nomad)},
+		{checker.ScaleIns, newAction("scale in", w.scaleInByOne, tied)},
+		{checker.ReplaceSteps, newAction("replace", w.toItsEnd(w.replaceLine), tied)},
+		{checker.ScaleSteps, newAction("scale by command", w.toItsEnd(w.scaleLine), tied)},
+		{checker.MoveSteps, newAction("move", w.toItsEnd(w.moveLine), tied)},
+		{checker.RebalanceSteps, newAction("rebalance", w.toItsEnd(w.moveLine, w.rebalanceLine), tied)},
 		{checker.Moves, newAction("assign", w.assign, aliased)},
 		{checker.Ungatings, newAction("toggle a gate", w.gateAndWait, web)},
 		{checker.Adoptions, newAction("adopt", w.adopt, zonal)},

@@ -3,7 +3,6 @@ package chaos_test
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,12 +28,17 @@ func (w *world) evictSeveral(a *app) {
 
 // evict asks once for each pod, all at the same time. A drain gives up on any refusal but 429.
 func (w *world) evict(pods cluster.Pods) {
-	// The guarantee begins when the scheduler has created the budget.
-	names := pods.Where(func(pod *corev1.Pod) bool {
-		return !slices.ContainsFunc(w.apps, func(a *app) bool {
-			return a.name == pod.Labels[cluster.LabelApp] && a.spec.Disruption != nil && w.budgetOf(a.name) == nil
-		})
-	}).Names()
+	// The guarantee begins when the scheduler has created the budget, or taken over that of an earlier policy.
+	unguarded := map[string]bool{}
+	for _, a := range w.apps {
+		for _, name := range []string{a.policy, a.formerPolicy} {
+			if name != "" && a.spec.Disruption != nil && len(pods.Where(naming(name))) > 0 {
+				budget := w.budgetOf(name)
+				unguarded[a.name] = unguarded[a.name] || budget == nil || !metav1.IsControlledBy(budget, w.Policy(name))
+			}
+		}
+	}
+	names := pods.Where(func(pod *corev1.Pod) bool { return !unguarded[pod.Labels[cluster.LabelApp]] }).Names()
 	answers := make([]error, len(names))
 	var requests sync.WaitGroup
 	for i, name := range names {
@@ -63,6 +67,10 @@ func (w *world) evict(pods cluster.Pods) {
 	}
 }
 
+func naming(policy string) func(*corev1.Pod) bool {
+	return func(pod *corev1.Pod) bool { return pod.Labels[v1alpha1.LabelPolicy] == policy }
+}
+
 // budgetOf returns a policy's PodDisruptionBudget, or nil.
 func (w *world) budgetOf(policy string) *policyv1.PodDisruptionBudget {
 	budgets := w.Cluster.Client.PolicyV1().PodDisruptionBudgets(w.Namespace)
@@ -74,19 +82,26 @@ func (w *world) budgetOf(policy string) *policyv1.PodDisruptionBudget {
 	return budget
 }
 
-// roll gives an app a new version. A broken one is soon undone or fixed, for it blocks all evictions.
+// roll gives an app a new version. A bad one is soon undone or fixed, for it blocks all evictions.
 func (w *world) roll(a *app) {
 	version := fmt.Sprint(len(w.journal))
 	if w.random.IntN(3) > 0 {
 		w.setVersion(a, version)
 		return
 	}
-	w.setVersion(a, brokenVersion+version)
-	w.later(w.upTo(8*time.Second), func() {
+	w.setVersion(a, pick(w.random, []string{brokenVersion, crashingVersion})+version)
+	w.later(w.upTo(12*time.Second), func() {
 		if a.version != a.goodVersion {
 			w.setVersion(a, pick(w.random, []string{a.goodVersion, version}))
 		}
 	})
+}
+
+// rollBadly leaves a broken canary for long enough that the fix must delete it.
+func (w *world) rollBadly(a *app) {
+	version := fmt.Sprint(len(w.journal))
+	w.setVersion(a, brokenVersion+version)
+	w.later(3*checker.FailAfter, func() { w.setVersion(a, version) })
 }
 
 // rollWidely rolls groups that are large enough for passes.
@@ -102,8 +117,8 @@ func (w *world) rollWidely(a *app) {
 func (w *world) setVersion(a *app, version string) {
 	w.note("give %s version %q", a.name, version)
 	a.version = version
-	if !strings.HasPrefix(version, brokenVersion) {
-		a.goodVersion = version
+	if !strings.HasPrefix(version, brokenVersion) && !strings.HasPrefix(version, crashingVersion) {
+		a.goodVersion, a.formerVersion = version, a.goodVersion
 	}
 	w.editTemplate(a, func(template *corev1.PodTemplateSpec) {
 		template.Annotations = nil

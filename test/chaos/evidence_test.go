@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -81,7 +82,7 @@ func (w *world) keepEvidence(name string) {
 		} else if event.Object.GetDeletionTimestamp() != nil {
 			state = "terminating " + state
 		}
-		fmt.Fprintf(&text, "%d %s %.8s %s\n", event.Revision, event.Object.GetName(), event.Object.GetUID(), state)
+		fmt.Fprintf(&text, "%d %s %s %.8s %s\n", event.Revision, checker.WrittenAt(event.Object).Local().Format(time.TimeOnly), event.Object.GetName(), event.Object.GetUID(), state)
 	}
 	save("history.txt", text.String())
 }
@@ -89,10 +90,10 @@ func (w *world) keepEvidence(name string) {
 func describe(object metav1.Object) string {
 	switch o := object.(type) {
 	case *corev1.Pod:
-		return fmt.Sprintf("pod %s node=%s group=%s seed=%t ready=%t revision=%s disrupted=%t %s",
-			o.Status.Phase, o.Spec.NodeName, o.Labels[v1alpha1.LabelGroup], cluster.IsSeed(o), cluster.IsReady(o),
+		return fmt.Sprintf("pod %s policy=%s node=%s group=%s seed=%t ready=%t revision=%s disrupted=%t %v %s",
+			o.Status.Phase, o.Labels[v1alpha1.LabelPolicy], o.Spec.NodeName, o.Labels[v1alpha1.LabelGroup], cluster.IsSeed(o), cluster.IsReady(o),
 			o.Labels[appsv1.ControllerRevisionHashLabelKey], slices.ContainsFunc(o.Status.Conditions, isDisruption),
-			cluster.WhyWaiting(o))
+			o.Annotations, cluster.WhyWaiting(o))
 	case *corev1.PersistentVolumeClaim:
 		return fmt.Sprintf("claim %s volume=%s %v", o.Status.Phase, o.Spec.VolumeName, o.Annotations)
 	case *corev1.PersistentVolume:
@@ -107,7 +108,7 @@ func describe(object metav1.Object) string {
 	case *appsv1.StatefulSet:
 		return fmt.Sprintf("statefulset replicas=%d update=%s", *o.Spec.Replicas, o.Status.UpdateRevision)
 	case *v1alpha1.IsolationPolicy:
-		text, _ := json.Marshal([]any{o.Spec, o.Status}) // It was JSON a moment ago.
+		text, _ := json.Marshal([]any{o.Annotations, o.Spec, o.Status}) // It was JSON a moment ago.
 		return fmt.Sprintf("policy generation=%d %s", o.Generation, text)
 	}
 	return ""

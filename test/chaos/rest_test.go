@@ -35,33 +35,36 @@ func (w *world) comeToRest() error {
 		}
 		return nil
 	})
-	deadline := time.Now().Add(cluster.Patience)
-	atRest := func(context.Context) error {
+	var progress watchdog
+	return progress.poll(w.t.Context(), func(context.Context) error {
 		w.tick()
 		var amiss []error
 		for _, a := range w.apps {
-			w.dropLostDisks(a)
-			policy := w.Policy(a.name)
-			snapshot := w.snapshot(a, policy)
-			if err := snapshot.AtRest(); err != nil {
-				if extended := heldByKubernetesUntil(snapshot).Add(cluster.Patience); extended.After(deadline) {
-					w.note("wait for Kubernetes to forget an eviction in %s", a.name)
-					deadline = extended
-				}
-				w.remindController(a, snapshot.Pods)
-				w.addMissingHost(policy, snapshot)
-				w.recallScaledAway(a, policy, snapshot)
+			if err := w.appAtRest(a, &progress); err != nil {
 				amiss = append(amiss, fmt.Errorf("in %s, %w", a.name, err))
 			}
 		}
 		return errors.Join(amiss...)
+	})
+}
+
+func (w *world) appAtRest(a *app, progress *watchdog) error {
+	w.dropLostDisks(a)
+	steps, strays := w.finishCommand(a), w.finishSwap(a)
+	policy := w.Policy(a.policy)
+	snapshot := w.snapshot(a, policy)
+	err := snapshot.AtRest()
+	if err == nil && steps+strays == 0 {
+		return nil
 	}
-	for {
-		err := cluster.Poll(w.t.Context(), time.Until(deadline), atRest)
-		if err == nil || time.Until(deadline) < time.Second || w.t.Context().Err() != nil {
-			return err
-		}
-	}
+	progress.note("steps of "+a.name, steps)
+	progress.note("strays of "+a.name, strays)
+	progress.note("updates of "+a.name, snapshot.Replicas-snapshot.Pods.Where(cluster.IsReady).CountBy(appsv1.ControllerRevisionHashLabelKey)[snapshot.UpdateRevision])
+	progress.extendFrom(heldByKubernetesUntil(snapshot))
+	w.remindController(a, snapshot.Pods)
+	w.addMissingHost(policy, snapshot)
+	w.recallScaledAway(a, policy, snapshot)
+	return fmt.Errorf("with %d steps of a command and %d pods of a former policy left: %v; the policy says %s", steps, strays, err, drainable(policy))
 }
 
 // evictionMemory is the disruption controller's DeletionTimeout.
@@ -106,10 +109,17 @@ func TestOnlyAnEvictedPodsSuccessorExtendsTheWait(t *testing.T) {
 
 func (w *world) snapshot(a *app, policy *v1alpha1.IsolationPolicy) checker.Snapshot {
 	s := checker.Snapshot{Spec: policy.Spec, Replicas: int(a.replicas)}
-	if policy.Spec.Rollout != nil {
-		s.UpdateRevision, s.Budget = w.observedSet(a).Status.UpdateRevision, w.budgetOf(a.name)
+	if policy.Spec.Disruption != nil {
+		s.UpdateRevision, s.Budget = w.observedSet(a).Status.UpdateRevision, w.budgetOf(a.policy)
 	}
 	s.Pods, s.Claims = w.podsOf(a), w.claimsOf(a)
+	for _, other := range w.apps {
+		if a.sharesHosts() && other.sharesHosts() && other.policy < a.policy {
+			for _, theirs := range w.podsOf(other) {
+				s.Follows = s.Follows || len(s.Pods.Where(func(pod *corev1.Pod) bool { return pod.Spec.NodeName == theirs.Spec.NodeName })) > 0
+			}
+		}
+	}
 	return s
 }
 
@@ -206,7 +216,7 @@ func (w *world) hostHolders(s checker.Snapshot) map[string]sets.Set[string] {
 
 // nodesIn names the nodes of some zones, or all nodes if none is given.
 func (w *world) nodesIn(zones []v1alpha1.Name) (names []string) {
-	list, err := w.Cluster.Client.CoreV1().Nodes().List(w.t.Context(), metav1.ListOptions{})
+	list, err := w.Cluster.Client.CoreV1().Nodes().List(w.t.Context(), metav1.ListOptions{LabelSelector: cluster.LabelPool})
 	w.Must(err)
 	for _, node := range list.Items {
 		if len(zones) == 0 || slices.Contains(zones, v1alpha1.Name(node.Labels[corev1.LabelTopologyZone])) {
@@ -219,7 +229,7 @@ func (w *world) nodesIn(zones []v1alpha1.Name) (names []string) {
 // recallScaledAway scales a ring up if its only data, or its founder's claim,
 // belongs to a scaled-away member. The rest are right to wait for that member.
 func (w *world) recallScaledAway(a *app, policy *v1alpha1.IsolationPolicy, s checker.Snapshot) {
-	if s.Spec.Seeds.Mode != v1alpha1.SeedAfterReady || len(s.Pods.Where(cluster.IsSeed)) > 0 {
+	if !a.isRing() || len(s.Pods.Where(cluster.IsSeed)) > 0 {
 		return
 	}
 	founder := policy.Status.Founder

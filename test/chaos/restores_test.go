@@ -134,7 +134,7 @@ func (w *world) reattach(a *app) {
 func (w *world) deleteClaims(claims ...*corev1.PersistentVolumeClaim) {
 	ctx, client := w.t.Context(), w.Cluster.Client.CoreV1().PersistentVolumeClaims(w.Namespace)
 	for _, claim := range claims {
-		w.unlessGone(client.Delete(ctx, claim.Name, metav1.DeleteOptions{}))
+		w.removeClaim(claim.Name)
 	}
 	for _, claim := range claims {
 		w.Eventually(func() error {

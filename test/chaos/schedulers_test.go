@@ -2,10 +2,12 @@ package chaos_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
+	"bulkhead.dev/bulkhead/test/chaos/checker"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
 
@@ -40,7 +42,7 @@ func (s *schedulers) start(i int) {
 		Flags: []string{
 			"--v=2", "--leader-elect-lease-duration=4s", "--leader-elect-renew-deadline=3s", "--leader-elect-retry-period=250ms",
 			// A new leader starts the budget's cooling again, so a minute of it would never end.
-			"--unsafe-timer-speedup=15",
+			fmt.Sprint("--unsafe-timer-speedup=", checker.Speedup),
 		},
 	})
 	s.env.Must(err)

@@ -27,6 +27,7 @@ type world struct {
 	*cluster.Env
 	t          *testing.T
 	random     *rand.Rand
+	dir        string
 	proxy      *cluster.Proxy
 	schedulers *schedulers
 	database   *database
@@ -34,7 +35,7 @@ type world struct {
 	journal    []string
 	// played counts the actions by name.
 	played map[string]int
-	// removed holds the pods that the test has evicted or deleted, by which it did first.
+	// removed holds the pods and claims that the test has evicted or deleted, by which it did first.
 	removed map[types.UID]checker.Removal
 	// restored holds the claims that it has restored.
 	restored sets.Set[types.UID]
@@ -51,8 +52,8 @@ type world struct {
 	retiring   []string
 	drainTries int
 
-	faults                 []*cluster.Fault
-	faultyWrites, refusals int
+	faults                                  []*cluster.Fault
+	faultyWrites, refusals, refusedScaleIns int
 }
 
 // chore is the end of an action that takes time.
@@ -63,7 +64,7 @@ type chore struct {
 
 func newWorld(t *testing.T, c *cluster.Cluster, random *rand.Rand) *world {
 	w := &world{
-		Env: c.NewEnv(t), t: t, random: random, zones: []string{"a", "b", "c"},
+		Env: c.NewEnv(t), t: t, random: random, dir: t.TempDir(), zones: []string{"a", "b", "c"},
 		played: map[string]int{}, removed: map[types.UID]checker.Removal{}, restored: sets.New[types.UID](),
 	}
 	var err error
@@ -86,6 +87,7 @@ func newWorld(t *testing.T, c *cluster.Cluster, random *rand.Rand) *world {
 
 func (w *world) populate() {
 	w.createPriorities()
+	w.startChecks()
 	for _, zone := range w.zones {
 		for range nodesPerZone {
 			w.addNode(cluster.Node{Zone: zone})
@@ -112,13 +114,19 @@ func (w *world) upTo(limit time.Duration) time.Duration {
 // tick takes the next step of all that is under way.
 func (w *world) tick() {
 	w.schedulers.tend()
-	w.chores = slices.DeleteFunc(w.chores, func(c chore) bool {
-		due := time.Now().After(c.due)
-		if due {
+	// A chore may add others.
+	chores := w.chores
+	w.chores = nil
+	for _, c := range chores {
+		if time.Now().After(c.due) {
 			c.do()
+		} else {
+			w.chores = append(w.chores, c)
 		}
-		return due
-	})
+	}
+	for _, a := range w.apps {
+		w.reapCommand(a)
+	}
 	w.stepDrains()
 }
 
@@ -149,10 +157,17 @@ func (w *world) removePodWith(name string, options *metav1.DeleteOptions) {
 	w.removed[pod.UID] = cmp.Or(w.removed[pod.UID], checker.Deleted)
 }
 
+func (w *world) removeClaim(name string) {
+	var claim corev1.PersistentVolumeClaim
+	w.unlessGone(w.Cluster.Client.CoreV1().RESTClient().Delete().
+		Namespace(w.Namespace).Resource("persistentvolumeclaims").Name(name).Do(w.t.Context()).Into(&claim))
+	w.removed[claim.UID] = checker.Deleted
+}
+
 // removeDisks deletes the claims of some pods, and then the pods.
 func (w *world) removeDisks(pods ...string) {
 	for _, pod := range pods {
-		w.unlessGone(w.Cluster.Client.CoreV1().PersistentVolumeClaims(w.Namespace).Delete(w.t.Context(), cluster.ClaimName(pod), metav1.DeleteOptions{}))
+		w.removeClaim(cluster.ClaimName(pod))
 	}
 	for _, pod := range pods {
 		w.removePod(pod)

@@ -32,7 +32,7 @@ func (r *replay) checkBind(policy *policy, p *pod) {
 	}
 }
 
-// checkReturn keeps a member in its group, unless it is assigned to another.
+// checkReturn keeps a member in its group, unless it is assigned or moved to another.
 func (r *replay) checkReturn(policy *policy, p *pod) {
 	group, was := groupOf(p.Pod), p.member.group
 	assignedTo := func(group string) bool {
@@ -42,6 +42,7 @@ func (r *replay) checkReturn(policy *policy, p *pod) {
 	}
 	moved := was != "" && was != group
 	switch {
+	case p.member.mayMoveTo.Has(group):
 	case assignedTo(group):
 		if moved {
 			r.report.Seen[Moves]++

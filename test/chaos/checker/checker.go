@@ -17,6 +17,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
@@ -51,21 +52,31 @@ const (
 	PastCanary       Rule = "rolled past the canary"
 	GroupUnfinished  Rule = "rolled on before the group was done"
 	DirectDelete     Rule = "deleted past the budget"
+	NeedlessDelete   Rule = "deleted with nothing to mend"
+	BlipDeleted      Rule = "deleted for a blip"
+
+	HoldIgnored  Rule = "hold ignored"
+	CheckIgnored Rule = "failing check ignored"
+	TooSoon      Rule = "turn ended too soon"
+
+	TwoGroupsShed Rule = "two groups scaled away"
+	OutOfTurn     Rule = "command out of turn"
+	StrayDelete   Rule = "claim deleted by no command"
 
 	TwoJoiners   Rule = "two members joining"
 	NeedlessWait Rule = "member with data waits to join"
 )
 
-// Violation is a version of a pod that breaks an invariant.
+// Violation is a version of an object that breaks an invariant.
 type Violation struct {
 	Rule     Rule
 	Revision int64
-	Pod      string
+	Object   string
 	Detail   string
 }
 
 func (v Violation) String() string {
-	return fmt.Sprintf("revision %d: %s: %s %s", v.Revision, v.Rule, v.Pod, v.Detail)
+	return fmt.Sprintf("revision %d: %s: %s %s", v.Revision, v.Rule, v.Object, v.Detail)
 }
 
 // Sighting is a kind of thing that happened, and so was judged.
@@ -73,23 +84,32 @@ type Sighting string
 
 // The sightings.
 const (
-	PodVersions  Sighting = "pod versions"
-	Binds        Sighting = "binds"
-	Marks        Sighting = "seed marks"
-	Foundings    Sighting = "foundings"
-	Moves        Sighting = "moves by assignment"
-	Ungatings    Sighting = "gates lifted"
-	Adoptions    Sighting = "adoptions"
-	Preemptions  Sighting = "members preempted"
-	Displacings  Sighting = "other pods preempted"
-	Restorations Sighting = "marks on restored claims"
-	Reattachings Sighting = "marks on retained volumes"
-	Evictions    Sighting = "guarded evictions"
-	PassesUsed   Sighting = "evictions on a pass"
-	Exceptions   Sighting = "passes used beside a later failure"
-	Rolls        Sighting = "pods rolled"
-	Joins        Sighting = "joins"
-	JoinWaits    Sighting = "waits to join"
+	PodVersions    Sighting = "pod versions"
+	Binds          Sighting = "binds"
+	Marks          Sighting = "seed marks"
+	Foundings      Sighting = "foundings"
+	Moves          Sighting = "moves by assignment"
+	Ungatings      Sighting = "gates lifted"
+	Adoptions      Sighting = "adoptions"
+	Preemptions    Sighting = "members preempted"
+	Displacings    Sighting = "other pods preempted"
+	Restorations   Sighting = "marks on restored claims"
+	Reattachings   Sighting = "marks on retained volumes"
+	Evictions      Sighting = "guarded evictions"
+	PassesUsed     Sighting = "evictions on a pass"
+	Exceptions     Sighting = "passes used beside a later failure"
+	Rolls          Sighting = "pods rolled"
+	Joins          Sighting = "joins"
+	JoinWaits      Sighting = "waits to join"
+	Mends          Sighting = "pods deleted by a rollout"
+	Holds          Sighting = "budgets closed under a hold"
+	FailedChecks   Sighting = "budgets closed under a failing check"
+	Swaps          Sighting = "members that changed policy"
+	ScaleIns       Sighting = "guarded scale-ins"
+	ReplaceSteps   Sighting = "steps of replace"
+	ScaleSteps     Sighting = "steps of scale"
+	MoveSteps      Sighting = "steps of move"
+	RebalanceSteps Sighting = "steps of rebalance"
 )
 
 // Report is the verdict on a history. Its counts show that there was something
@@ -99,7 +119,7 @@ type Report struct {
 	Seen       map[Sighting]int
 }
 
-// Removal is how the test ended a pod.
+// Removal is how the test ended a pod or a claim.
 type Removal string
 
 // The removals.
@@ -108,8 +128,8 @@ const (
 	Evicted Removal = "evicted"
 )
 
-// Check replays a history, in the order of its revisions. A pod does not say who
-// evicted or deleted it, so removedByTest holds those that the scheduler did not.
+// Check replays a history, in the order of its revisions. An object does not say who
+// evicted or deleted it, so removedByTest holds those that Bulkhead did not.
 func Check(history []Event, removedByTest map[types.UID]Removal) Report {
 	r := &replay{
 		report:        Report{Seen: map[Sighting]int{}},
@@ -120,7 +140,8 @@ func Check(history []Event, removedByTest map[types.UID]Removal) Report {
 		claims:   map[string]*claim{},
 		volumes:  map[string]*volume{},
 		sets:     map[string]*statefulSet{},
-		others:   map[types.UID]*corev1.Pod{},
+		others:   map[types.UID]*otherPod{},
+		doomed:   sets.New[types.UID](),
 	}
 	byRevision := func(a, b Event) int { return cmp.Compare(a.Revision, b.Revision) }
 	for _, event := range slices.SortedStableFunc(slices.Values(history), byRevision) {
@@ -157,77 +178,12 @@ type replay struct {
 	claims  map[string]*claim
 	volumes map[string]*volume
 	sets    map[string]*statefulSet
-	// others holds the pods that name no policy.
-	others map[types.UID]*corev1.Pod
+	others  map[types.UID]*otherPod
+	// doomed holds the claims that a command has said it would delete.
+	doomed sets.Set[types.UID]
 }
 
-func (r *replay) violate(rule Rule, p *pod, format string, args ...any) {
-	violation := Violation{rule, r.revision, p.Name, fmt.Sprintf(format, args...)}
+func (r *replay) violate(rule Rule, object metav1.Object, format string, args ...any) {
+	violation := Violation{rule, r.revision, object.GetName(), fmt.Sprintf(format, args...)}
 	r.report.Violations = append(r.report.Violations, violation)
-}
-
-func (r *replay) onStatefulSet(now *appsv1.StatefulSet, deleted bool) {
-	set := r.sets[now.Name]
-	if set == nil {
-		set = &statefulSet{revisions: map[string]*revision{}}
-		r.sets[now.Name] = set
-	}
-	set.replicas, set.deleted = int(*now.Spec.Replicas), deleted
-	if update := now.Status.UpdateRevision; update != set.update {
-		set.update, set.updateSince = update, r.revision
-		if set.revisions[update] == nil {
-			set.revisions[update] = &revision{since: r.revision}
-		}
-	}
-	for _, policy := range r.policies {
-		for _, m := range policy.members {
-			if m.set == set && !m.isWanted() {
-				m.scaleAway()
-			}
-		}
-	}
-}
-
-// onPolicy keeps a deleted policy too, for the pods that outlive it.
-func (r *replay) onPolicy(now *v1alpha1.IsolationPolicy) {
-	p := r.policies[now.Name]
-	if p == nil || p.generations[0].UID != now.UID {
-		p = r.newPolicy(now, p)
-	}
-	p.observed = now.Status.ObservedGeneration
-	if p.generations[len(p.generations)-1].Generation != now.Generation {
-		p.generations = append(p.generations, now)
-	}
-	sizes := map[string]int{}
-	for _, entry := range now.Status.Members {
-		sizes[entry.Group]++
-		p.largest[entry.Group] = max(p.largest[entry.Group], sizes[entry.Group])
-		if m := p.members[entry.Name]; m != nil {
-			m.onlyOnClaim, m.history = m.onlyOnClaim && !entry.Settled, entry.History
-		}
-	}
-	r.noteBatches(p, now.Status.Rollouts)
-}
-
-// newPolicy starts afresh. Of an earlier policy of that name, only what claims record is left.
-func (r *replay) newPolicy(first *v1alpha1.IsolationPolicy, earlier *policy) *policy {
-	p := &policy{
-		generations: []*v1alpha1.IsolationPolicy{first}, created: r.revision,
-		pods: map[types.UID]*pod{}, members: map[string]*member{}, vacated: map[string]int64{}, largest: map[string]int{},
-	}
-	r.policies[first.Name] = p
-	for _, c := range r.claims {
-		if c.policyName() == first.Name && c.hasData() {
-			c.broughtData = true
-		}
-	}
-	if earlier == nil {
-		return p
-	}
-	for name, m := range earlier.members {
-		if c := r.claims[m.claim]; c != nil && c.Annotations[v1alpha1.AnnotationGroup] != "" {
-			p.members[name], m.onlyOnClaim = m, true
-		}
-	}
-	return p
 }

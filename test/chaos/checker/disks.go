@@ -50,6 +50,7 @@ func (r *replay) onVolume(now *corev1.PersistentVolume) {
 
 func (r *replay) onClaim(now *corev1.PersistentVolumeClaim, deleted bool) {
 	if deleted || now.DeletionTimestamp != nil {
+		r.checkClaimDelete(now)
 		r.dropClaim(now.Name)
 		return
 	}
@@ -79,8 +80,8 @@ func (r *replay) dropClaim(name string) {
 	delete(r.claims, name)
 	for _, policy := range r.policies {
 		for _, m := range policy.members {
-			if m.claim == name && m.onlyOnClaim {
-				m.group = ""
+			if m.claim == name {
+				r.forgetUnrecorded(m)
 			}
 		}
 	}

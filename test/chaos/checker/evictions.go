@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
@@ -36,8 +37,8 @@ type pass struct {
 	permit
 	// downPod is the member's pod, if it was down when the first such budget was written.
 	downPod *pod
-	// opening is true if a held budget gave it with nobody down, as it may at any limit.
-	opening bool
+	// early is true for one that any limit allows: a held budget gave it with nobody down, or its member had yet to recover.
+	early bool
 }
 
 func (b *budget) selects(policy *policy, name string) bool {
@@ -47,6 +48,12 @@ func (b *budget) selects(policy *policy, name string) bool {
 	selector, err := metav1.LabelSelectorAsSelector(b.Spec.Selector)
 	podLabels := labels.Set{v1alpha1.LabelPolicy: policy.name(), appsv1.StatefulSetPodNameLabel: name}
 	return err == nil && selector.Matches(podLabels)
+}
+
+// atRest reports whether a budget lets Kubernetes admit an eviction.
+func (b *budget) atRest() bool {
+	names := b.Spec.Selector.MatchExpressions[0].Values
+	return b.Spec.MinAvailable.IntValue() < len(names) && len(validation.IsDNS1123Subdomain(names[0])) == 0
 }
 
 func (r *replay) onBudget(now *policyv1.PodDisruptionBudget, deleted bool) {
@@ -64,7 +71,11 @@ func (r *replay) onBudget(now *policyv1.PodDisruptionBudget, deleted bool) {
 		return
 	}
 	if before.Generation != now.Generation {
+		r.checkOpening(policy, before)
 		policy.notePasses(before)
+		if policy.budget.atRest() && !before.atRest() {
+			policy.rested = before.stored.revision
+		}
 	}
 	for name := range now.Status.DisruptedPods {
 		_, known := before.Status.DisruptedPods[name]
@@ -79,6 +90,8 @@ func (r *replay) onBudget(now *policyv1.PodDisruptionBudget, deleted bool) {
 func (p *policy) notePasses(replaced *budget) {
 	for name, m := range p.members {
 		switch {
+		case m.pod != nil && p.pods[m.pod.UID] == nil:
+			// Its pod is another policy's.
 		case p.budget.selects(p, name):
 			// An eviction on the last pass may still be in flight.
 		case (m.serving || m.pod != nil) && (m.pass != nil || replaced.selects(p, name)):
@@ -88,7 +101,8 @@ func (p *policy) notePasses(replaced *budget) {
 			} else if !replaced.selects(p, name) {
 				next.downPod = m.pass.downPod
 			}
-			next.opening = p.wasWholeAt(next.revision) && p.mayBeHeld(replaced) || !replaced.selects(p, name) && m.pass.opening
+			recovering := m.lacked > p.rested && !replaced.atRest() && p.hasWaits(m)
+			next.early = recovering || p.wasWholeAt(next.revision) && p.mayBeHeld(replaced) || !replaced.selects(p, name) && m.pass.early
 			m.pass = next
 		default:
 			m.pass = nil
@@ -96,9 +110,14 @@ func (p *policy) notePasses(replaced *budget) {
 	}
 }
 
+// hasWaits reports whether a member that is Ready again may have to wait before it has recovered.
+func (p *policy) hasWaits(m *member) bool {
+	return m.set.minReadySeconds > 0 || p.spec().Disruption != nil && len(p.spec().Disruption.Checks) > 0
+}
+
 // mayBeHeld reports whether a budget wanted every member, or the write that replaced it may have followed a pause.
 func (p *policy) mayBeHeld(b *budget) bool {
-	held := b.Spec.MinAvailable.IntValue() == len(b.Spec.Selector.MatchExpressions[0].Values)
+	held := !b.atRest()
 	for spec := range p.specsSince(b.stored.generation) {
 		held = held || spec.Rollout != nil && spec.Rollout.Paused
 	}
@@ -133,14 +152,15 @@ func (r *replay) admit(policy *policy) *permit {
 // checkEviction judges the eviction of a Ready pod. It must reckon with every
 // member that an eviction took down, and with each failure that its permit knew of.
 func (r *replay) checkEviction(policy *policy, p *pod) {
-	if policy.spec().Disruption == nil || p.member.set.deleted {
+	// The budget of a policy that is made again may go with the old one.
+	if policy.spec().Disruption == nil || policy.budget == nil || p.member.set.deleted || p.retired() {
 		return
 	}
 	r.report.Seen[Evictions]++
 	group, permit, onPass := groupOf(p.Pod), &permit{r.revision, policy.observed}, false
 	if pass := p.member.pass; p.admission != nil {
 		permit = p.admission
-	} else if pass != nil && (pass.downPod == p || pass.opening || policy.maxUnavailable(group, &pass.permit) > 1) {
+	} else if pass != nil && (pass.downPod == p || pass.early || policy.maxUnavailable(group, &pass.permit) > 1) {
 		permit, onPass = &pass.permit, true
 		r.report.Seen[PassesUsed]++
 	}

@@ -66,6 +66,7 @@ func (h *history) evict(name string) {
 		h.add(h.budget, false)
 	}
 	h.change(name, disrupted(evictionReason))
+	h.terminate(name)
 	h.vanish(name)
 	h.budget.Status.DisruptedPods = nil
 	h.add(h.budget, false)

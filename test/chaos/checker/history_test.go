@@ -22,7 +22,7 @@ import (
 type history struct {
 	events        []checker.Event
 	removedByTest map[types.UID]checker.Removal
-	// now is when new pods are created.
+	// now is when objects are written.
 	now time.Time
 
 	policy *v1alpha1.IsolationPolicy
@@ -39,6 +39,7 @@ func newHistory(mode v1alpha1.SeedMode) *history {
 	}
 	h.policy = &v1alpha1.IsolationPolicy{ObjectMeta: metav1.ObjectMeta{Name: "db"}}
 	h.set = &appsv1.StatefulSet{ObjectMeta: metav1.ObjectMeta{Name: "db"}, Status: appsv1.StatefulSetStatus{UpdateRevision: "v1"}}
+	h.set.Spec.Template.Labels = map[string]string{v1alpha1.LabelPolicy: "db"}
 	h.edit(func(spec *v1alpha1.IsolationPolicySpec) {
 		spec.Groups = []v1alpha1.Group{{Name: "r1", NumInstances: 2}, {Name: "r2", NumInstances: 2, Zones: []v1alpha1.Name{"a"}}}
 		spec.Isolation.TopologyKey = corev1.LabelHostname
@@ -52,7 +53,23 @@ func newHistory(mode v1alpha1.SeedMode) *history {
 }
 
 func (h *history) add(object runtime.Object, deleted bool) {
-	h.events = append(h.events, checker.Event{Object: object.DeepCopyObject().(metav1.Object), Deleted: deleted, Revision: int64(len(h.events) + 1)})
+	version := object.DeepCopyObject().(metav1.Object)
+	version.SetManagedFields([]metav1.ManagedFieldsEntry{{Time: new(metav1.NewTime(h.now))}})
+	h.events = append(h.events, checker.Event{Object: version, Deleted: deleted, Revision: int64(len(h.events) + 1)})
+}
+
+func (h *history) wait(length time.Duration) { h.now = h.now.Add(length) }
+
+// turn changes a pod's readiness now. One that ready changes has been so for ever.
+func (h *history) turn(name string, ready bool) {
+	h.change(name, func(pod *corev1.Pod) {
+		cluster.SetReadyCondition(pod, ready)
+		pod.Status.Conditions[len(pod.Status.Conditions)-1].LastTransitionTime = metav1.NewTime(h.now)
+	})
+}
+
+func (h *history) terminate(name string) {
+	h.change(name, terminating, func(pod *corev1.Pod) { pod.DeletionTimestamp.Time = h.now })
 }
 
 // edit changes the policy, and has the scheduler report on the change.
@@ -132,7 +149,7 @@ func (h *history) provision(name, group, node string) {
 
 func (h *history) claim(name, volume string, annotations map[string]string) {
 	h.claims[name] = &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{cluster.LabelApp: "db"}, Annotations: annotations},
+		ObjectMeta: metav1.ObjectMeta{Name: name, UID: types.UID(fmt.Sprint(len(h.events))), Labels: map[string]string{cluster.LabelApp: "db"}, Annotations: annotations},
 		Spec:       corev1.PersistentVolumeClaimSpec{StorageClassName: new(cluster.LocalClass), VolumeName: volume},
 	}
 	h.add(h.claims[name], false)
@@ -184,13 +201,21 @@ func (h *history) vanish(name string) {
 
 func (h *history) wipe(name string) {
 	h.remove(name)
+	h.removedByTest[h.claims[name].UID] = checker.Deleted
 	h.add(h.claims[name], true)
 	delete(h.claims, name)
 }
 
-func seed(pod *corev1.Pod)        { pod.Labels[v1alpha1.LabelSeed] = "true" }
-func terminating(pod *corev1.Pod) { pod.DeletionTimestamp = new(metav1.NewTime(time.Unix(1, 0))) }
-func unready(pod *corev1.Pod)     { pod.Status.Conditions = nil }
+func seed(pod *corev1.Pod)    { pod.Labels[v1alpha1.LabelSeed] = "true" }
+func unready(pod *corev1.Pod) { pod.Status.Conditions = nil }
+
+func terminating(pod *corev1.Pod) {
+	pod.DeletionTimestamp, pod.DeletionGracePeriodSeconds = new(metav1.NewTime(time.Unix(1, 0))), new(int64(0))
+}
+
+func annotate(key string) func(*corev1.Pod) {
+	return func(pod *corev1.Pod) { metav1.SetMetaDataAnnotation(&pod.ObjectMeta, key, "true") }
+}
 
 func ready(pod *corev1.Pod) {
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}

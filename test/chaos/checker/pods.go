@@ -1,6 +1,9 @@
 package checker
 
 import (
+	"cmp"
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -30,6 +33,8 @@ func (r *replay) onPod(now *corev1.Pod, deleted bool) {
 	}
 	before := p.Pod
 	p.Pod = now
+	p.held.note(hasHold(now), r.revision)
+	policy.noteCommand(p)
 	switch {
 	// The labels of an unbound pod mean nothing.
 	case !cluster.IsBound(now):
@@ -51,7 +56,10 @@ func (r *replay) onPod(now *corev1.Pod, deleted bool) {
 }
 
 func (r *replay) onOtherPod(now *corev1.Pod, deleted bool) {
-	r.others[now.UID] = now
+	if r.others[now.UID] == nil {
+		r.others[now.UID] = &otherPod{}
+	}
+	r.others[now.UID].update(now, r.revision)
 	if disk := r.claims[claimOf(now)]; disk != nil {
 		disk.usedOutside = true
 	}
@@ -68,24 +76,42 @@ func (r *replay) newPod(policy *policy, first *corev1.Pod) *pod {
 	p := &pod{Pod: &corev1.Pod{}, created: r.revision, since: policy.observed}
 	policy.pods[first.UID] = p
 	if earlier := r.others[first.UID]; earlier != nil {
-		p.Pod, p.toAdopt = earlier, cluster.IsBound(earlier)
+		p.Pod, p.toAdopt = earlier.Pod, cluster.IsBound(earlier.Pod)
 		delete(r.others, first.UID)
 	} else {
 		r.noteTime(first.CreationTimestamp.Time)
 	}
 	p.hadRecordedData = r.claims[claimOf(first)].hasRecordedData()
-	if set, ordinal, ok := ordinalOf(first); ok {
-		if policy.members[first.Name] == nil {
-			policy.members[first.Name] = &member{set: r.sets[set], ordinal: ordinal, claim: claimOf(first)}
+	if name, ordinal, ok := ordinalOf(first); ok {
+		set := r.sets[name]
+		if set.members[first.Name] == nil {
+			set.members[first.Name] = &member{set: set, ordinal: ordinal, claim: claimOf(first)}
+		} else if policy.members[first.Name] == nil {
+			r.report.Seen[Swaps]++
 		}
-		p.member = policy.members[first.Name]
+		// A set's members concern every policy that its pods are split between.
+		for _, other := range r.policies {
+			if other == policy || other.hasPodOf(set) {
+				maps.Copy(other.members, set.members)
+			}
+		}
+		p.member = set.members[first.Name]
 		p.member.pod = p
 		if !p.member.isWanted() {
-			p.member.scaleAway()
+			p.member.scaleAway(r.revision)
 		}
 		p.hadRecordedData = p.hadRecordedData && !p.member.mayBeRetired(r.claims[claimOf(first)])
 	}
 	return p
+}
+
+func (p *policy) hasPodOf(set *statefulSet) bool {
+	for _, pod := range p.pods {
+		if pod.member != nil && pod.member.set == set {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *replay) endPod(policy *policy, p *pod, last *corev1.Pod) {
@@ -102,11 +128,13 @@ func (r *replay) endPod(policy *policy, p *pod, last *corev1.Pod) {
 	}
 	if isUp(p.Pod) {
 		m.downSince = r.revision
-		if last.Status.Phase != corev1.PodFailed {
-			r.checkRemoval(policy, p)
-		}
+		p.noteEndurance(p.Pod, latest(last))
+	}
+	if p.DeletionTimestamp == nil && last.Status.Phase != corev1.PodFailed {
+		r.checkRemoval(policy, p)
 	}
 	m.pod = nil
+	r.forgetUnrecorded(m)
 }
 
 // trackAvailability notes when a bound member goes down or comes up, and judges why it went.
@@ -115,36 +143,52 @@ func (r *replay) trackAvailability(policy *policy, p *pod, before *corev1.Pod) {
 	if m == nil {
 		return
 	}
-	if !m.serving && m.isWanted() && p.DeletionTimestamp == nil && !p.toAdopt {
+	if p.retired() {
+		m.leave(r.revision)
+		m.shed = true
+	} else if !m.serving && m.isWanted() && p.DeletionTimestamp == nil && !p.toAdopt {
 		m.serving, m.downSince = true, r.revision
 	}
 	if isUp(p.Pod) {
-		m.downSince, m.evicted, m.served = 0, false, m.serving
-		if !isUp(before) {
-			p.readySince = r.revision
-		} else if disruptionOf(before) == "" && disruptionOf(p.Pod) == reasonEvicted {
-			p.condemned = true
-		}
-		if template := m.set.revisions[revisionOf(p.Pod)]; template != nil {
-			template.proven = true
-		}
+		r.noteUp(policy, p, before)
 		return
 	}
-	if !isUp(before) {
-		return
+	if isUp(before) {
+		m.downSince = r.revision
+		p.noteEndurance(before, latest(p.Pod))
 	}
-	m.downSince = r.revision
-	if p.DeletionTimestamp != nil {
+	if p.DeletionTimestamp != nil && before.DeletionTimestamp == nil {
 		r.checkRemoval(policy, p)
+	}
+	r.forgetUnrecorded(m)
+}
+
+func (r *replay) noteUp(policy *policy, p *pod, before *corev1.Pod) {
+	m := p.member
+	m.downSince, m.evicted, m.served = 0, false, m.serving
+	if !isUp(before) {
+		p.readySince, m.lacked = r.revision, r.revision
+		p.firstReady = cmp.Or(p.firstReady, changedAt(p.Pod, corev1.PodReady))
+	} else if disruptionOf(before) == "" && disruptionOf(p.Pod) == reasonEvicted {
+		p.condemned = true
+	}
+	if policy.operation == nil && m.mayMoveTo.Has(m.group) && !p.ailed {
+		m.mayMoveTo = nil
+	}
+	if template := m.set.revisions[revisionOf(p.Pod)]; template != nil {
+		template.proven = true
 	}
 }
 
-// checkRemoval judges the deletion of a Ready member. An eviction first puts a
+// checkRemoval judges the deletion of a member's pod. An eviction first puts a
 // condition on the pod, but that alone proves nothing: it stays if the pod was
 // unready and changed before the delete, or if the client has died.
 func (r *replay) checkRemoval(policy *policy, p *pod) {
 	byTest := r.removedByTest[p.UID]
-	if byTest == Deleted || disruptionOf(p.Pod) != reasonEvicted || byTest != Evicted && !p.condemned && p.batch == nil {
+	if p.commanded != nil && cluster.IsReady(p.Pod) {
+		r.checkCommand(policy, p)
+	}
+	if !cluster.IsReady(p.Pod) || byTest == Deleted || disruptionOf(p.Pod) != reasonEvicted || byTest != Evicted && !p.condemned && p.batch == nil {
 		r.checkDelete(policy, p)
 		return
 	}

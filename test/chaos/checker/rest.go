@@ -24,11 +24,13 @@ type Snapshot struct {
 	UpdateRevision string
 	// Budget is the policy's, if it has one.
 	Budget *policyv1.PodDisruptionBudget
+	// Follows is true if an earlier policy has local disks on one of its hosts. The budget must then be held.
+	Follows bool
 }
 
 // AtRest says what is still amiss after the faults have stopped. Every pod that
 // can be placed must be Ready and up to date, every group must have exactly its
-// seeds, and the budget must allow exactly one eviction.
+// seeds, and the budget must allow exactly one eviction, unless it follows another.
 func (s Snapshot) AtRest() error {
 	if len(s.Pods) != s.Replicas {
 		return fmt.Errorf("there are %d pods, want %d", len(s.Pods), s.Replicas)
@@ -48,10 +50,13 @@ func (s Snapshot) budgetAtRest() error {
 	if s.Budget == nil {
 		return errors.New("there is no PodDisruptionBudget")
 	}
-	status := s.Budget.Status
-	if status.ObservedGeneration != s.Budget.Generation || int(status.CurrentHealthy) != len(s.Pods) || status.DisruptionsAllowed != 1 {
-		return fmt.Errorf("the budget covers %d of %d pods and allows %d evictions, want all and 1",
-			status.CurrentHealthy, len(s.Pods), status.DisruptionsAllowed)
+	status, want := s.Budget.Status, int32(1)
+	if s.Follows {
+		want = 0
+	}
+	if status.ObservedGeneration != s.Budget.Generation || int(status.CurrentHealthy) != len(s.Pods) || status.DisruptionsAllowed != want {
+		return fmt.Errorf("the budget covers %d of %d pods and allows %d evictions, want all and %d",
+			status.CurrentHealthy, len(s.Pods), status.DisruptionsAllowed, want)
 	}
 	return nil
 }

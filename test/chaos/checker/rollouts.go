@@ -1,6 +1,8 @@
 package checker
 
 import (
+	"time"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,15 +15,21 @@ type batch struct {
 	target string
 	// stored is when the pod was first listed for it.
 	stored int64
+	// undo is true if target is the last revision that every member ran.
+	undo bool
 }
 
 func revisionOf(pod *corev1.Pod) string { return pod.Labels[appsv1.ControllerRevisionHashLabelKey] }
+
+func rolls(spec *v1alpha1.IsolationPolicySpec) bool {
+	return spec.Rollout != nil && !spec.Rollout.Paused
+}
 
 func (r *replay) noteBatches(policy *policy, rollouts []v1alpha1.RolloutStatus) {
 	for _, rollout := range rollouts {
 		for _, entry := range rollout.Batch {
 			if p := policy.pods[entry.UID]; p != nil && (p.batch == nil || p.batch.target != rollout.UpdateRevision) {
-				p.batch = &batch{rollout.UpdateRevision, r.revision}
+				p.batch = &batch{rollout.UpdateRevision, r.revision, rollout.UpdateRevision == rollout.StableRevision}
 			}
 		}
 	}
@@ -35,7 +43,6 @@ func (r *replay) checkRoll(policy *policy, p *pod) {
 		return
 	}
 	r.report.Seen[Rolls]++
-	rolls := func(spec *v1alpha1.IsolationPolicySpec) bool { return spec.Rollout != nil && !spec.Rollout.Paused }
 	switch {
 	case !policy.mayHave(p, rolls):
 		r.violate(NeedlessEviction, p, "is evicted, and rollouts have been paused or off for all of its life")
@@ -47,6 +54,7 @@ func (r *replay) checkRoll(policy *policy, p *pod) {
 		r.violate(NeedlessEviction, p, "is evicted, and is not outdated by %s", p.batch.target)
 		return
 	}
+	r.checkLeave(policy, p, p.batch.stored, "is rolled")
 	// Members that are down make a batch of their own, and may recover before their turn.
 	if p.readySince < m.set.revisions[p.batch.target].since {
 		r.checkCanary(policy, p)
@@ -55,19 +63,35 @@ func (r *replay) checkRoll(policy *policy, p *pod) {
 		r.checkGroupOrder(policy, p)
 	}
 	if m.serving {
-		m.rolledTo = p.batch.target
+		m.rolledTo, m.rolledAt = p.batch.target, r.revision
 	}
 }
 
-// checkCanary lets a revision that no pod has been Ready on cost one member.
-func (r *replay) checkCanary(policy *policy, p *pod) {
-	target := p.batch.target
-	if p.member.set.revisions[target].proven {
-		return
+// noteEndurance notes on its revision if a version of the pod has been Ready for canaryTime by some moment.
+func (p *pod) noteEndurance(version *corev1.Pod, by time.Time) {
+	if template := p.member.set.revisions[revisionOf(version)]; template != nil && isUp(version) {
+		template.endured = template.endured || by.Sub(changedAt(version, corev1.PodReady)) >= canaryTime
 	}
+}
+
+// checkCanary lets a revision cost one member, until a pod has stayed Ready on it.
+func (r *replay) checkCanary(policy *policy, p *pod) {
+	set, target := p.member.set, p.batch.target
+	for _, other := range policy.pods {
+		if other.member != nil {
+			other.noteEndurance(other.Pod, latest(p.Pod))
+		}
+	}
+	// A member that a check keeps from recovering may follow a canary that only runs.
+	patient := !p.batch.undo && target == set.update && !set.revisions[target].endured && (len(r.checkPods(policy)) == 0 || p.member.lacked < policy.rested)
 	for name, other := range policy.members {
-		if other.evicted && other.rolledTo == target {
+		switch {
+		case other.rolledTo != target:
+		case other.evicted && !set.revisions[target].proven:
 			r.violate(PastCanary, p, "is evicted while the canary %s is down, and no pod has been Ready on %s", name, target)
+			return
+		case patient && other.rolledAt > max(set.updateSince, set.recordedSince) && other.pod != nil && revisionOf(other.pod.Pod) == target:
+			r.violate(PastCanary, p, "is evicted after the canary %s, and no pod has stayed Ready on %s", name, target)
 			return
 		}
 	}
@@ -83,13 +107,13 @@ func (r *replay) checkGroupOrder(policy *policy, p *pod) {
 		case m.set != set:
 		case m.group == group && (m.pod == nil || m.pod.created > set.updateSince || revisionOf(m.pod.Pod) == set.update):
 			return
-		case m.pod == nil || m.pod.scaledAway:
+		case m.pod == nil || m.pod.scaledAway || !m.serving:
 		case revisionOf(m.pod.Pod) != set.update:
 			mayBeSpared := r.nodes[m.pod.Spec.NodeName].closed() || m.pod.nodeClosedUntil > set.updateSince
 			if m.pod.created < set.updateSince && !mayBeSpared {
 				unfinished[m.group] = name
 			}
-		case m.rolledTo == set.update && m.pod.created > set.updateSince && m.pod.readySince != 0 && m.pod.readySince < p.batch.stored:
+		case m.rolledTo == set.update && m.rolledAt > set.recordedSince && m.pod.created > set.updateSince && m.pod.readySince != 0 && m.pod.readySince < p.batch.stored:
 			begun[m.group] = true
 		}
 	}
@@ -99,14 +123,4 @@ func (r *replay) checkGroupOrder(policy *policy, p *pod) {
 			return
 		}
 	}
-}
-
-// checkDelete judges the deletion of a Ready pod that was not evicted. Under a
-// rollout, only the scheduler is left once the other causes are ruled out.
-func (r *replay) checkDelete(policy *policy, p *pod) {
-	if policy.spec().Rollout == nil || r.removedByTest[p.UID] != "" || p.scaledAway ||
-		disruptionOf(p.Pod) != "" || r.nodes[p.Spec.NodeName] == nil {
-		return
-	}
-	r.violate(DirectDelete, p, "was Ready, and is deleted without an eviction")
 }

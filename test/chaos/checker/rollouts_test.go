@@ -2,6 +2,7 @@ package checker_test
 
 import (
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -61,6 +62,14 @@ func TestRollouts(t *testing.T) {
 			h.writeBudget(5, "db-2")
 			h.evict("db-2")
 		})},
+		{"a revision that fails soon after it is Ready does", checker.PastCanary, guarded(2, func(h *history) {
+			h.update("v2")
+			h.roll("db-0")
+			h.bind("db-0", "r1", "a1")
+			h.turn("db-0", true)
+			h.wait(time.Second)
+			h.roll("db-2")
+		})},
 		{"members that were down recover before their batch goes", "", guarded(2, func(h *history) {
 			h.update("v2")
 			for _, name := range []string{"db-0", "db-2"} {
@@ -96,18 +105,6 @@ func TestRollouts(t *testing.T) {
 			h.remove("db-0")
 			h.start(0)
 			canary(h)
-		})},
-		{"a Ready pod is deleted", checker.DirectDelete, guarded(2, func(h *history) { h.change("db-0", terminating) })},
-		{"a Ready pod is deleted by force", checker.DirectDelete, guarded(2, func(h *history) { h.vanish("db-0") })},
-		{"an unready pod is deleted", "", guarded(2, func(h *history) {
-			h.fail("db-0")
-			h.vanish("db-0")
-		})},
-		{"pods are scaled away and preempted", "", guarded(2, func(h *history) {
-			h.scale(5)
-			h.vanish("db-5")
-			h.change("db-0", disrupted(corev1.PodReasonPreemptionByScheduler))
-			h.vanish("db-0")
 		})},
 	})
 }

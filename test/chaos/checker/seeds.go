@@ -37,12 +37,7 @@ func (r *replay) checkMarkedAtBind(policy *policy, p *pod) {
 
 // timeToBind is in whole seconds, so it reaches seedWait whenever the true time does.
 func timeToBind(pod *corev1.Pod) time.Duration {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled {
-			return condition.LastTransitionTime.Sub(pod.CreationTimestamp.Time)
-		}
-	}
-	return 0
+	return changedAt(pod, corev1.PodScheduled).Sub(pod.CreationTimestamp.Time)
 }
 
 // trackSeed follows a bound pod's readiness, and judges it if it gains the mark.
@@ -63,6 +58,7 @@ func (r *replay) trackSeed(policy *policy, p *pod, before *corev1.Pod) {
 	disk := r.claims[claimOf(p.Pod)]
 	returning := seeds.Mode == v1alpha1.SeedAfterReady && disk != nil && !disk.isEmpty(policy)
 	p.successor, p.ailed = cluster.IsBound(before) || returning, r.nodes[p.Spec.NodeName].inMaintenance()
+	policy.noteCommand(p)
 	if policy.overrides(p) {
 		return
 	}
@@ -75,11 +71,7 @@ func (r *replay) trackSeed(policy *policy, p *pod, before *corev1.Pod) {
 // startedSlowly reports whether a pod that has just turned Ready may have been
 // unready for long enough to hand over. Its timestamps are in whole seconds.
 func startedSlowly(pod *corev1.Pod, seeds *v1alpha1.Seeds) bool {
-	changed := map[corev1.PodConditionType]time.Time{}
-	for _, condition := range pod.Status.Conditions {
-		changed[condition.Type] = condition.LastTransitionTime.Time
-	}
-	return changed[corev1.PodReady].Sub(changed[corev1.PodScheduled]) >= time.Duration(seeds.UnreadySeconds-1)*time.Second
+	return changedAt(pod, corev1.PodReady).Sub(changedAt(pod, corev1.PodScheduled)) >= time.Duration(seeds.UnreadySeconds-1)*time.Second
 }
 
 // overrides reports whether seeds.always may be why a pod is marked.

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
 	"bulkhead.dev/bulkhead/test/cluster"
@@ -27,6 +29,18 @@ type policy struct {
 	// largest is the most entries that the roster has had in each group.
 	largest map[string]int
 	budget  *budget
+	// rested is the revision at which the scheduler last brought the budget to rest.
+	rested int64
+	status v1alpha1.IsolationPolicyStatus
+	// held is since when the scheduler has known of the policy's hold.
+	held spell
+
+	// operation is nil unless a command is under way. request is the last that any has made.
+	operation *Operation
+	request   request
+	// lastShed is the last needed member that a scale-in took with no override.
+	lastShed   *member
+	lastShedAt time.Time
 }
 
 func (p *policy) name() string { return p.generations[0].Name }
@@ -59,6 +73,9 @@ type pod struct {
 	*corev1.Pod
 	// created and readySince are revisions, and since is a generation of the policy.
 	created, readySince, since int64
+	// firstReady is when it first turned Ready, or zero.
+	firstReady time.Time
+	held       spell
 	// member is nil unless the pod is a StatefulSet's.
 	member *member
 	// scaledAway is true if its StatefulSet has not wanted it at some time.
@@ -83,6 +100,8 @@ type pod struct {
 	admission *permit
 	// batch is set once a rollout has listed the pod.
 	batch *batch
+	// commanded is set once a command has asked to remove it.
+	commanded *request
 }
 
 // member is what outlasts the pods of one StatefulSet ordinal.
@@ -94,12 +113,14 @@ type member struct {
 	pod *pod
 	// group is empty until the first bind.
 	group string
-	// onlyOnClaim is true while a new policy's roster has yet to take the group from the claim.
-	onlyOnClaim bool
+	// mayMoveTo holds the groups that commands have set out to move it to, until it is Ready in the last.
+	mayMoveTo sets.Set[string]
+	// unlisted is true while a new policy's roster has yet to take it from its pod or its claim.
+	unlisted bool
 	// scaledAway is true if the member was ever unwanted, and so gave up its place.
 	scaledAway bool
 
-	// shed is true if its StatefulSet has shrunk past it, to a size above zero.
+	// shed is true if its StatefulSet has shrunk past it, to a size above zero, or a command has retired it.
 	shed bool
 	// history is what the roster last said of it.
 	history v1alpha1.History
@@ -110,19 +131,30 @@ type member struct {
 	served bool
 	// downSince is the revision at which it last stopped being up, or zero while it is up.
 	downSince int64
+	// lacked is the last revision at which it came back or gave up its place.
+	lacked int64
+	// neededSince is since when the status has had to protect it from a scale-in, or zero.
+	neededSince time.Time
 	// evicted is true while it is down because it was evicted.
 	evicted bool
 	// pass is the last budget that left its name off the list.
 	pass *pass
 	// rolledTo is the revision for which it was last evicted, if a rollout did that.
 	rolledTo string
+	rolledAt int64
 }
 
 func (m *member) isWanted() bool { return !m.set.deleted && m.ordinal < m.set.replicas }
 
-func (m *member) scaleAway() {
-	m.scaledAway, m.serving, m.served, m.evicted, m.rolledTo = true, false, false, false, ""
-	m.shed = m.shed || !m.set.deleted && m.set.replicas > 0
+// leave has the database stop expecting a member.
+func (m *member) leave(revision int64) {
+	m.serving, m.served, m.evicted, m.rolledTo, m.neededSince = false, false, false, "", time.Time{}
+	m.lacked = revision
+}
+
+func (m *member) scaleAway(revision int64) {
+	m.leave(revision)
+	m.scaledAway, m.shed = true, m.shed || !m.set.deleted && m.set.replicas > 0
 	if m.pod != nil {
 		m.pod.scaledAway = true
 	}
@@ -134,8 +166,15 @@ func (m *member) mayBeRetired(disk *claim) bool {
 }
 
 type statefulSet struct {
-	replicas int
-	deleted  bool
+	policy            string
+	replicas          int
+	minReadySeconds   int32
+	deleted, orphaned bool
+	// override is the last size that its annotation has allowed.
+	override string
+	members  map[string]*member
+	// recordedSince is the revision before which its policy's status may know nothing of it.
+	recordedSince int64
 	// update is its updateRevision, which it has had since updateSince.
 	update      string
 	updateSince int64
@@ -146,8 +185,8 @@ type statefulSet struct {
 type revision struct {
 	// since is when it first was the updateRevision.
 	since int64
-	// proven is true once a pod has been Ready on it.
-	proven bool
+	// proven is true once a pod has been Ready on it, and endured once one has stayed so for canaryTime.
+	proven, endured bool
 }
 
 func groupOf(pod *corev1.Pod) string { return pod.Labels[v1alpha1.LabelGroup] }
