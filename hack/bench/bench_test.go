@@ -59,7 +59,7 @@ func TestSmokeRun(t *testing.T) {
 			t.Errorf("no row matches %s in:\n%s", row, &out)
 		}
 	}
-	profile, err := os.Open(filepath.Join(profiles, "small.pprof"))
+	profile, err := os.Open(filepath.Join(profiles, "small-1.pprof"))
 	if err != nil {
 		t.Fatal(err)
 	}

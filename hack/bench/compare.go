@@ -37,18 +37,25 @@ func (b *bench) compare(ctx context.Context, w workload) error {
 		}
 	}
 	printFigures(b.out, w, runs, podsPerSecond, cpuPerPod, writesPerPod, peakMemory)
-	if b.profileDir == "" {
-		return nil
+	for i, e := range w.entrants {
+		if b.profileDir != "" && e.profile == bulkhead {
+			if err := b.profileDrain(ctx, e, runs[e.name].median(podsPerSecond), fmt.Sprint(w.name, "-", i+1)); err != nil {
+				return err
+			}
+		}
 	}
-	e := w.entrants[0]
+	return nil
+}
+
+func (b *bench) profileDrain(ctx context.Context, e entrant, rate float64, name string) error {
 	// A profile's length is fixed in advance. The extra second is for taking the Lease.
-	seconds := 1 + math.Ceil(float64(e.backlog.pods())/runs[e.name].median(podsPerSecond))
+	seconds := 1 + math.Ceil(float64(e.backlog.pods())/rate)
 	scheduler, err := b.standBy(ctx, e)
 	if err != nil {
 		return err
 	}
 	defer scheduler.Kill()
-	return b.saveProfiles(ctx, b.Cluster, scheduler, time.Duration(seconds)*time.Second, filepath.Join(b.profileDir, w.name), func() error {
+	return b.saveProfiles(ctx, b.Cluster, scheduler, time.Duration(seconds)*time.Second, filepath.Join(b.profileDir, name), func() error {
 		_, err := b.drain(ctx, e, scheduler)
 		return err
 	})

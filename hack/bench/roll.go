@@ -10,7 +10,7 @@ import (
 	"bulkhead.dev/bulkhead/test/cluster"
 )
 
-// measureRolls has Bulkhead upgrade each entrant's StatefulSet once in each round. Its pods start at once.
+// measureRolls has Bulkhead upgrade each entrant's StatefulSet once in each round.
 func (b *bench) measureRolls(ctx context.Context, w workload) error {
 	c, scheduler, err := startLiveCluster(ctx)
 	if err != nil {
@@ -19,7 +19,7 @@ func (b *bench) measureRolls(ctx context.Context, w workload) error {
 	defer c.Stop()
 	live, runs := &fixture{Cluster: c}, map[string]results{}
 	for i, e := range w.entrants {
-		u, namespace := upgrade{replicas: e.backlog.replicas, roller: byBulkhead}, upgradeNamespace(i, 0)
+		u, namespace := upgrade{replicas: e.backlog.replicas, roller: byBulkhead, startUp: b.startUp}, upgradeNamespace(i, 0)
 		if err := u.deploy(ctx, c, namespace); err != nil {
 			return fmt.Errorf("deploying %d pods: %w", u.replicas, err)
 		}

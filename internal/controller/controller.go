@@ -52,16 +52,33 @@ const (
 	later  = time.Second
 )
 
+// spacingPerPod spaces a busy policy's syncs by its size. Each looks at every
+// member, so the cost of a pod would otherwise grow with that size.
+const spacingPerPod = 500 * time.Microsecond
+
+func (c *Controller) spacing(key index.Key) time.Duration {
+	return time.Duration(min(c.Index.CountPods(key), v1alpha1.MaxLastingMembers)) * spacingPerPod
+}
+
+// spacingInTurn is zero unless passes are out. Only then is the budget sure to be closed, so that a late sync is safe.
+func (c *Controller) spacingInTurn(key index.Key) time.Duration {
+	if g, _ := c.guards.Get(key); len(g.report.Status.Passes) == 0 {
+		return 0
+	}
+	return c.spacing(key)
+}
+
 func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
 	const guard = members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged
 	return []*loop{
+		// It has no spacing, because it must keep up with evictions.
 		{name: "passes", delay: atOnce, wakesOn: guard, sync: c.syncPasses},
-		{name: "disruption", delay: atOnce, wakesOn: guard, sync: c.syncDisruption},
-		{name: "hosts", delay: atOnce, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
-		{name: "seeds", delay: atOnce, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
-		{name: "members", delay: atOnce, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},
-		{name: "records", delay: soon, wakesOn: members &^ index.NodesChanged, sync: c.reporting("records", c.syncRecords)},
+		{name: "disruption", delay: atOnce, spacing: c.spacingInTurn, wakesOn: guard, sync: c.syncDisruption},
+		{name: "hosts", delay: atOnce, spacing: c.spacing, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
+		{name: "seeds", delay: atOnce, spacing: c.spacing, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
+		{name: "members", delay: atOnce, spacing: c.spacing, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},
+		{name: "records", delay: soon, spacing: c.spacing, wakesOn: members &^ index.NodesChanged, sync: c.reporting("records", c.syncRecords)},
 		{name: "wake", delay: soon, wakesOn: members | index.AttemptFailed, sync: c.syncWaiting},
 		{name: "binds", delay: soon, wakesOn: index.AttemptFailed, sync: c.syncFailedBinds},
 		{name: "status", delay: later, wakesOn: members | index.FindingsChanged, sync: c.syncStatus},

@@ -30,6 +30,8 @@ type loop struct {
 	// delay is how long after a change the sync runs.
 	delay   time.Duration
 	wakesOn index.Change
+	// spacing, if it is set, returns the least time from one sync of a policy to its next.
+	spacing func(index.Key) time.Duration
 	// sync returns how long to wait before a sync that no change will bring, or 0.
 	sync func(context.Context, index.Key) (time.Duration, error)
 
@@ -56,12 +58,23 @@ func (l *loop) start(ctx context.Context, running *sync.WaitGroup, errors promet
 			running.Go(func() {
 				defer l.queue.Done(key)
 				if release, err := namespaces.Acquire(ctx, key.Namespace); err == nil {
-					defer release()
 					l.process(ctx, key)
+					release()
+					l.rest(ctx, key)
 				}
 			})
 		}
 	})
+}
+
+func (l *loop) rest(ctx context.Context, key index.Key) {
+	if l.spacing == nil {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(l.spacing(key)):
+	}
 }
 
 func (l *loop) process(ctx context.Context, key index.Key) {

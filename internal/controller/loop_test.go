@@ -91,3 +91,27 @@ func TestAPolicyIsPlannedAfreshEveryFewMinutes(t *testing.T) {
 		}
 	})
 }
+
+func TestSpacingDelaysOnlyTheNextSyncOfTheSamePolicy(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var syncs atomic.Int32
+		l := startLoop(t, func(context.Context, index.Key) (time.Duration, error) {
+			syncs.Add(1)
+			return 0, nil
+		})
+		l.spacing = func(index.Key) time.Duration { return time.Second }
+		const policies = 2 * syncsPerNamespace
+		for _, step := range []struct {
+			after time.Duration
+			want  int32
+		}{{0, policies}, {time.Second / 2, policies}, {time.Second / 2, 2 * policies}} {
+			for i := range policies {
+				l.queue.Add(index.Key{Name: fmt.Sprint(i)})
+			}
+			time.Sleep(step.after)
+			if synctest.Wait(); syncs.Load() != step.want {
+				t.Errorf("there were %d syncs, want %d", syncs.Load(), step.want)
+			}
+		}
+	})
+}

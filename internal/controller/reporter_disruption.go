@@ -28,7 +28,7 @@ func newDisruptionMetrics() disruptionMetrics {
 		down:             gauge("bulkhead_disruption_members_down", "Members that are absent, not Ready or being evicted, new ones with no node aside."),
 		passes:           gauge("bulkhead_disruption_passes", "Members that may be evicted although others are down."),
 		drainsBlocked:    gauge("bulkhead_drains_blocked", "Members on draining nodes that cannot be evicted now."),
-		held:             gauge("bulkhead_disruption_held", "1 if a check, the hold annotation, a command, a rollout or another policy on the same hosts holds the budget, and 0 if not.", "cause"),
+		held:             gauge("bulkhead_disruption_held", "1 if a check, the hold annotation, a command, a rollout, another policy on the same hosts or a StatefulSet that is split between policies holds the budget, and 0 if not.", "cause"),
 		outdated:         gauge("bulkhead_rollout_outdated_members", "Members that do not run their StatefulSet's update revision."),
 		paused:           gauge("bulkhead_rollout_paused", "1 if the policy's rollout is paused, and 0 if not."),
 		awaitingApproval: gauge("bulkhead_rollout_awaiting_approval", "1 if the rollout has stopped at spec.rollout.pauseAfter, and 0 if not."),
@@ -65,7 +65,7 @@ func (r *Reporter) guarded(policy *v1alpha1.IsolationPolicy, before []metav1.Con
 	r.disruption.drainsBlocked.With(labels).Set(float64(report.DrainsBlocked))
 	for cause, held := range map[string]bool{
 		"annotation": report.Holds.Annotation, "check": report.Holds.Check, "rollout": report.Holds.Rollout, "hosts": report.Holds.SharedHosts,
-		"command": report.Holds.Command,
+		"command": report.Holds.Command, "split": report.Holds.Split,
 	} {
 		r.disruption.held.WithLabelValues(key.Namespace, key.Name, cause).Set(oneIf(held))
 	}
@@ -119,10 +119,10 @@ func (r *Reporter) approved(policy *v1alpha1.IsolationPolicy, approval *v1alpha1
 func (r *Reporter) evicted(key index.Key, pod *facts.Pod) {
 	r.disruption.evictions.With(policyLabels(key)).Inc()
 	r.events.Eventf(pod.Pod, nil, corev1.EventTypeNormal, "RolloutEvicted", "Evict",
-		"Evicted by the rollout of policy %q, because revision %s is outdated", key.Name, pod.Revision())
+		"Evicted by the rollout of policy %q, because revision %s is outdated", key.Name, pod.Revision)
 }
 
 func (r *Reporter) deleted(key index.Key, deletion disruption.Deletion) {
 	r.events.Eventf(deletion.Pod.Pod, nil, corev1.EventTypeNormal, "RolloutDeleted", "Delete",
-		"Deleted by the rollout of policy %q, because revision %s is outdated and %s", key.Name, deletion.Pod.Revision(), deletion.Why)
+		"Deleted by the rollout of policy %q, because revision %s is outdated and %s", key.Name, deletion.Pod.Revision, deletion.Why)
 }

@@ -129,14 +129,14 @@ func (r *rollouts) awaitBudget(batch []*member) facts.Wait {
 		return facts.Because(facts.WaitTurn, "%s", r.describeCooling())
 	case r.checks.waived:
 		// A waiver is used at once or not at all.
-	case r.shares && r.memory.offered:
+	case r.onlyByPasses() && r.memory.offered:
 		// A node whose pass lay unused is only cordoned.
 	case r.shares && awaited >= 0:
 		return facts.Because(facts.WaitDrain, "giving way to the drain of node %s, which another policy waits for", draining[awaited].Node)
 	case r.yieldsToNeighbour(batch):
 		return facts.Because(facts.WaitDrain, "giving way to another policy on the same hosts until %s", facts.Clock(r.end(r.memory.yieldingSince, DrainTime)))
 	case byPasses:
-	case !r.shares && !r.admitsOne():
+	case !r.onlyByPasses() && !r.admitsOne():
 		return facts.Because(facts.WaitTurn, "waiting a moment for Kubernetes to observe the budget")
 	case len(draining) > 0 && !r.lasted(r.memory.atRestSince, DrainTime):
 		return facts.Because(facts.WaitDrain, "giving way to a drain until %s", facts.Clock(r.end(r.memory.atRestSince, DrainTime)))

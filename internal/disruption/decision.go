@@ -16,7 +16,7 @@
 // group whose members get such passes as the hold allows.
 //
 // Policies whose members are tied to the same hosts leave each host in a fixed order,
-// which holds the later ones too.
+// which holds the later ones too. So does a StatefulSet that is leaving for another policy.
 //
 // A rollout evicts through that same budget, one stored batch at a time. It
 // deletes directly only pods that are of no use to the database as they are.

@@ -72,6 +72,9 @@ func (t *turn) firstObstacle() metav1.Condition {
 		return undrainable(v1alpha1.ReasonHeldForRollout, "%s", t.rolloutHold.Message)
 	case len(t.counted) > 0:
 		return undrainable(v1alpha1.ReasonCooling, "%s", t.describeCooling())
+	case t.split:
+		return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonSplit,
+			"no member is down; the budget would not see %s fail, so a member can be evicted only from a node that is draining", list(filter(t.members, (*member).outside)))
 	case t.shares:
 		return condition(v1alpha1.ConditionDrainable, metav1.ConditionTrue, v1alpha1.ReasonSharesHosts,
 			"no member is down; another policy has local disks on the same hosts, so a member can be evicted only from a node that is draining, in its turn")

@@ -8,14 +8,17 @@ import (
 )
 
 // Holds says why a budget admits nothing even if nobody is counted.
-type Holds struct{ Annotation, Command, Check, Rollout, SharedHosts bool }
+type Holds struct{ Annotation, Command, Check, Rollout, SharedHosts, Split bool }
 
-// stopDrains is false for the order among policies, which only has drains wait for a pass.
+// stopDrains is false for the holds that only have drains wait for a pass.
 func (h Holds) stopDrains() bool { return h.Annotation || h.Command || h.Check || h.Rollout }
 
 func (t *turn) holds() Holds {
-	return Holds{Annotation: t.annotated.Waits(), Command: t.commanded.Waits(), Check: t.checks.fail(), Rollout: t.rolloutHold.Waits(), SharedHosts: t.shares}
+	return Holds{Annotation: t.annotated.Waits(), Command: t.commanded.Waits(), Check: t.checks.fail(), Rollout: t.rolloutHold.Waits(), SharedHosts: t.shares, Split: t.split}
 }
+
+// onlyByPasses reports whether the budget never comes to rest, though nothing stops a drain or a rollout.
+func (t *turn) onlyByPasses() bool { return t.shares || t.split }
 
 // held is false for a batch that can get no passes, and so needs the budget at rest.
 func (t *turn) held() bool {

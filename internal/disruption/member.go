@@ -98,7 +98,7 @@ func (m *member) outside() bool { return !m.Enrolled && m.Wanted && m.placed() }
 
 // yields reports whether this policy must admit no eviction for a pod that runs
 // outside it. Two budgets share no lock, so of the policies that a StatefulSet's
-// pods are split between, one stays open: the first by name that they are leaving.
+// pods are split between, one gives passes: the first by name that they are leaving.
 func (m *member) yields(policy string) bool {
 	if !m.outside() {
 		return false

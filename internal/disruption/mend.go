@@ -38,7 +38,7 @@ func (r *rollouts) whyBroken(u *update, m *member) string {
 	case m.State == facts.Gone:
 		return "it has no node"
 	case m.State != facts.Starting:
-	case m.Pod.Revision() != u.status.StableRevision:
+	case m.Pod.Revision != u.status.StableRevision:
 		return "it is starting on a revision that was given up"
 	case r.onlyDownGroup(m.group) && r.lasted(m.Pod.Seen.ReadyChanged, facts.FailAfter):
 		return "it does not turn Ready, and only its group is down"
@@ -107,7 +107,7 @@ func (r *rollouts) beginFix(u *update) bool {
 
 // ailsOnFormerRevision reports whether a failing check keeps an outdated member from recovering on a revision that was given up.
 func (r *rollouts) ailsOnFormerRevision(u *update, m *member) bool {
-	return m.outdated && m.lapsed && !m.down() && r.checks.fail() && m.Pod.Revision() != u.status.StableRevision
+	return m.outdated && m.lapsed && !m.down() && r.checks.fail() && m.Pod.Revision != u.status.StableRevision
 }
 
 func (r *rollouts) canRun(m *member) bool { return !r.Placement.AwaitsMaintenance(m.Name) }

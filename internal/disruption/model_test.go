@@ -490,7 +490,7 @@ func paused(in Input) Input {
 	in.Sets, in.Owner.Spec.Rollout = []*facts.StatefulSet{set}, &v1alpha1.Rollout{Paused: true}
 	for i, m := range in.Members {
 		if m.Pod != nil && i != 1 {
-			m.Pod.Labels[appsv1.StatefulSetRevisionLabel] = "new"
+			m.Pod.Revision = "new"
 		}
 	}
 	return in

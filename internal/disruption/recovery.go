@@ -54,7 +54,7 @@ func (t *turn) judgeRecovery(m *member) {
 }
 
 func (m *member) recover() {
-	m.recovering, m.absence = false, absence{lastPod: m.Pod.UID, lastRevision: m.Pod.Revision(), lastNode: m.Node, minReady: m.minReady}
+	m.recovering, m.absence = false, absence{lastPod: m.Pod.UID, lastRevision: m.Pod.Revision, lastNode: m.Node, minReady: m.minReady}
 }
 
 // suspectCanaries counts a canary again if a check fails while it is watched, and no
@@ -65,7 +65,7 @@ func (t *turn) suspectCanaries() {
 	}
 	for _, status := range t.Owner.Status.Rollouts {
 		m := t.byName[status.Canary]
-		if m == nil || status.CanaryPassed || m.State != facts.Up || m.Pod.Revision() != status.UpdateRevision {
+		if m == nil || status.CanaryPassed || m.State != facts.Up || m.Pod.Revision != status.UpdateRevision {
 			continue
 		}
 		if !slices.ContainsFunc(t.members, func(other *member) bool { return other.lacking() && other.group != m.group }) {

@@ -34,7 +34,7 @@ func (r *rollouts) newUpdate(set *facts.StatefulSet, members []*member, stored v
 	}
 	u.status.StatefulSet, u.status.Batch, u.status.ChecksWaived = set.Name, nil, false
 	for _, m := range members {
-		m.outdated = m.Enrolled && u.status.UpdateRevision != "" && m.Pod.Revision() != u.status.UpdateRevision
+		m.outdated = m.Enrolled && u.status.UpdateRevision != "" && m.Pod.Revision != u.status.UpdateRevision
 	}
 	if set.Observed() {
 		u.status.Outdated = int32(len(filter(members, isOutdated)))
@@ -117,7 +117,7 @@ func (u *update) advanceStableRevision() {
 	available := map[string]int{}
 	for _, m := range u.members {
 		if m.Enrolled && m.State == facts.Up && !m.recovering {
-			available[m.Pod.Revision()]++
+			available[m.Pod.Revision]++
 		}
 	}
 	for revision, count := range available {

@@ -33,7 +33,7 @@ func rollingTo(t *testing.T, maxUnavailable string) *scene {
 func (s *scene) on(revision, names string, state facts.State) {
 	s.set(names, state)
 	s.edit(names, func(m *facts.Member) {
-		m.Pod.UID, m.Pod.Labels[appsv1.StatefulSetRevisionLabel] = m.Pod.UID+"'", revision
+		m.Pod.UID, m.Pod.Revision = m.Pod.UID+"'", revision
 	})
 }
 

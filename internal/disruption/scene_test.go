@@ -32,8 +32,9 @@ func setState(m *facts.Member, state facts.State, now time.Time) {
 	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: m.Name, UID: types.UID(m.Name), Labels: map[string]string{
 		v1alpha1.LabelPolicy: "db", appsv1.StatefulSetPodNameLabel: m.Name,
 	}}}
+	var revision string
 	if m.Pod != nil {
-		pod = m.Pod.DeepCopy()
+		pod, revision = m.Pod.DeepCopy(), m.Pod.Revision
 	}
 	m.Node = cmp.Or(m.Node, "node-"+m.Name)
 	pod.Spec.NodeName, pod.Status.Phase = m.Node, corev1.PodRunning
@@ -41,7 +42,7 @@ func setState(m *facts.Member, state facts.State, now time.Time) {
 		pod.Spec.NodeName, pod.Status.Phase, m.Node = "", corev1.PodPending, ""
 	}
 	wasReady := state == facts.Up || state == facts.Faltering || state == facts.Failed
-	m.Pod = &facts.Pod{Pod: pod, Name: m.Name, Policy: "db", Ready: state == facts.Up, Seen: facts.Seen{Ready: wasReady, ReadyChanged: now, Started: now}}
+	m.Pod = &facts.Pod{Pod: pod, Name: m.Name, Policy: "db", Revision: revision, Ready: state == facts.Up, Seen: facts.Seen{Ready: wasReady, ReadyChanged: now, Started: now}}
 	m.State, m.Enrolled, m.Wanted, m.Workload = state, true, true, "StatefulSet/db"
 	m.Served = wasReady || state == facts.Gone || state == facts.Starting && m.Served
 	if state == facts.Retired {
@@ -134,7 +135,7 @@ func (s *scene) withSet(name string) *facts.StatefulSet {
 	s.Sets = append(s.Sets, set)
 	for i := range s.Members {
 		if m := &s.Members[i]; m.Set == nil {
-			m.Set, m.Pod.Labels[appsv1.StatefulSetRevisionLabel] = set, "v1"
+			m.Set, m.Pod.Revision = set, "v1"
 		}
 	}
 	return set
@@ -203,7 +204,7 @@ func (s *scene) want(d time.Duration, budget string) {
 
 func (s *scene) wantCondition(got metav1.Condition, reason, phrase string) {
 	s.t.Helper()
-	healthy := slices.Contains([]string{v1alpha1.ReasonAllReady, v1alpha1.ReasonSharesHosts, v1alpha1.ReasonBudgetInForce, v1alpha1.ReasonUpToDate}, reason)
+	healthy := slices.Contains([]string{v1alpha1.ReasonAllReady, v1alpha1.ReasonSharesHosts, v1alpha1.ReasonSplit, v1alpha1.ReasonBudgetInForce, v1alpha1.ReasonUpToDate}, reason)
 	if got.Reason != reason || !strings.Contains(got.Message, phrase) || healthy != (got.Status == metav1.ConditionTrue) {
 		s.t.Errorf("got %+v, want %s with %q", got, reason, phrase)
 	}

@@ -28,7 +28,7 @@ const (
 type Memory struct {
 	// since is when each stay was first seen.
 	since map[stay]time.Time
-	// atRestSince is zero unless the budget allows an eviction, or would but for the order among policies.
+	// atRestSince is zero unless the budget allows an eviction, or would if it ever came to rest.
 	atRestSince time.Time
 	// yieldingSince is zero unless a batch is next, and waits for another policy's member.
 	yieldingSince time.Time

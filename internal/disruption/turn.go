@@ -38,7 +38,10 @@ type turn struct {
 	// annotated, commanded and rolloutHold are the other holds, if they wait.
 	annotated, commanded, rolloutHold facts.Wait
 	// shares is true if the order among policies holds the budget.
-	shares     bool
+	shares bool
+	// split is true if a member's pod names another policy. Kubernetes would not see that
+	// one fail, so a budget at rest would be safe only while the scheduler runs.
+	split      bool
 	strandings []stranding
 	nodes      wholeNodes
 
@@ -102,8 +105,9 @@ func count(in Input) *turn {
 	t.group, t.hasGroup = soleGroup(holders)
 	t.readNodes()
 	t.readNeighbours()
+	t.split = !t.byLabel && slices.ContainsFunc(t.members, (*member).outside)
 	t.memory.offered = in.Memory.offered && !slices.ContainsFunc(t.counted, func(m *member) bool { return m.taken })
-	if t.admitsOne() || t.shares && len(t.counted) == 0 {
+	if t.admitsOne() || t.onlyByPasses() && len(t.counted) == 0 {
 		t.memory.atRestSince = cmp.Or(in.Memory.atRestSince, in.Now)
 	}
 	return t

@@ -187,7 +187,7 @@ func TestTheBudget(t *testing.T) {
 			s.wantCondition(s.last.Report.Drainable, v1alpha1.ReasonCooling, "a0 must stay Ready until 1970-01-01T00:01:31Z, for minReadySeconds")
 			s.want(time.Second, resting)
 		},
-		"the policy that pods are leaving counts them, and stays open": func(s *scene) {
+		"the policy that pods are leaving counts them, and is drained by passes": func(s *scene) {
 			s.withSet("db").Policy = "next"
 			leave := func(m *facts.Member) { m.Enrolled, m.Pod.Policy = false, "next" }
 			s.set("b0", facts.Starting)
@@ -195,8 +195,11 @@ func TestTheBudget(t *testing.T) {
 			s.want(0, held)
 			s.set("b0", facts.Up)
 			s.edit("b0", leave)
-			s.want(0, "a0 a1 a2/2 []")
+			s.want(0, "a0 a1 a2/3 []")
 			s.wantCondition(s.last.Report.Guarded, v1alpha1.ReasonMembersNotNamed, "does not cover b0")
+			s.wantCondition(s.last.Report.Drainable, v1alpha1.ReasonSplit, "would not see b0 fail")
+			s.drain("a1")
+			s.wantPasses(0, "a1")
 		},
 		"the policy that they come to is held until the last has come, and has cooled": func(s *scene) {
 			s.withSet("db")

@@ -104,6 +104,8 @@ type Pod struct {
 
 	// These repeat fields that lie far apart in the pod, which a plan would spend its time fetching.
 	Name, Node, Nominated string
+	// Revision is the StatefulSet's revision that the pod was made from, if any.
+	Revision string
 	// Ordinal is -1 outside a StatefulSet.
 	Ordinal       int
 	Mounts        []Mount
@@ -146,6 +148,7 @@ func PodOf(pod *corev1.Pod, policy string) *Pod {
 		Gated:         HasGate(&pod.Spec),
 		Name:          pod.Name,
 		Nominated:     pod.Status.NominatedNodeName,
+		Revision:      LabelValue(pod.Labels[appsv1.StatefulSetRevisionLabel]),
 		LongestTenure: longestTenure(pod),
 	}
 	p.Workload, p.Family = WorkloadOf(pod)
@@ -214,9 +217,6 @@ func condition(p *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition
 	}
 	return nil
 }
-
-// Revision returns the StatefulSet's revision that the pod was made from, or "".
-func (p *Pod) Revision() string { return LabelValue(p.Labels[appsv1.StatefulSetRevisionLabel]) }
 
 // HoldsOwnData reports whether a claim that a lasting member of a workload
 // mounts is that member's alone.

@@ -34,7 +34,7 @@ func notReleased(in Input) string {
 
 func rolledOut(in Input, set *facts.StatefulSet) bool {
 	behind := func(m *placement.Member) bool {
-		return m.Workload == set.Workload && m.Wanted && m.Pod != nil && m.Pod.Revision() != set.Status.UpdateRevision
+		return m.Workload == set.Workload && m.Wanted && m.Pod != nil && m.Pod.Revision != set.Status.UpdateRevision
 	}
 	recovered := func(status v1alpha1.RolloutStatus) bool {
 		return status.StatefulSet == set.Name && status.UpdateRevision == set.Status.UpdateRevision && status.Finished()

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	appsv1 "k8s.io/api/apps/v1"
-
 	"bulkhead.dev/bulkhead/internal/facts"
 	"bulkhead.dev/bulkhead/internal/placement"
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
@@ -20,7 +18,7 @@ func Samples(plan *placement.Plan) map[facts.Workload]*facts.Pod {
 	samples, sets := map[facts.Workload]*facts.Pod{}, setsOf(plan)
 	for _, m := range plan.Members {
 		if set := sets[m.Workload]; set != nil && m.Enrolled && set.Status.UpdateRevision != "" &&
-			m.Pod.Labels[appsv1.StatefulSetRevisionLabel] == set.Status.UpdateRevision {
+			m.Pod.Revision == set.Status.UpdateRevision {
 			samples[m.Workload] = m.Pod
 		}
 	}

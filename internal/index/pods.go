@@ -182,6 +182,16 @@ func forReadersOf(ns *namespace, e *podEntry, visit func(*policy)) {
 	}
 }
 
+// CountPods counts the pods that name a policy.
+func (x *Index) CountPods(key Key) int {
+	x.lock()
+	defer x.unlock()
+	if p := x.lookup(key); p != nil {
+		return len(p.pods)
+	}
+	return 0
+}
+
 // Pod returns the pod of that name, or nil.
 func (x *Index) Pod(namespace, name string) *corev1.Pod {
 	x.lock()

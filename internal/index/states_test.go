@@ -225,3 +225,40 @@ func TestANewReleaseIsNoticedThoughTheSetsGenerationStays(t *testing.T) {
 		t.Errorf("the plan has the release %q", got)
 	}
 }
+
+func TestABudgetConcernsOnlyThePoliciesThatItMaySelect(t *testing.T) {
+	f := newFixture(t)
+	f.putPolicy(f.Policy(`{"disruption": {}}`, `{}`), ifNewer)
+	var got Change
+	f.OnChange(func(_ Key, change Change) { got |= change })
+	for generation, step := range []struct {
+		labels       map[string]string
+		wakes, lists bool
+	}{
+		{map[string]string{v1alpha1.LabelPolicy: "other"}, false, false},
+		{map[string]string{v1alpha1.LabelPolicy: "other", "app": "db"}, false, false},
+		{map[string]string{"app": "db"}, true, true},
+		{map[string]string{v1alpha1.LabelPolicy: f.key.Name}, true, true},
+		// The end of an overlap is news too.
+		{map[string]string{v1alpha1.LabelPolicy: "other"}, true, false},
+	} {
+		pdb := &policyv1.PodDisruptionBudget{ObjectMeta: f.Meta("bulkhead-other")}
+		pdb.Generation, pdb.Spec.Selector, got = int64(generation), &metav1.LabelSelector{MatchLabels: step.labels}, 0
+		f.putBudget(pdb, ifNewer)
+		if wakes, lists := got != 0, len(f.BudgetsOver(f.key)) > 0; wakes != step.wakes || lists != step.lists {
+			t.Errorf("%v: woken is %t, and listed is %t", step.labels, wakes, lists)
+		}
+	}
+}
+
+func TestALiveSnapshotKeepsTheSetsThatWereNotAskedFor(t *testing.T) {
+	f := newFixture(t)
+	for _, name := range []string{"gone", "new"} {
+		set := &appsv1.StatefulSet{ObjectMeta: f.Meta(name)}
+		set.Spec.Template.Labels = map[string]string{v1alpha1.LabelPolicy: f.key.Name}
+		f.putSet(set)
+	}
+	if sets := f.LiveSnapshot(f.key, Live{OnlySet: "gone"}).Plan.StatefulSets; len(sets) != 1 || sets[0].Name != "new" {
+		t.Errorf("the sets are %v", sets)
+	}
+}

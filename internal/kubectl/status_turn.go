@@ -23,6 +23,8 @@ func (r *statusReport) turnLines() (lines []string) {
 		lines = append(lines, "It is no group's turn, until the members that are down return.")
 	case drainable != nil && drainable.Reason == v1alpha1.ReasonSharesHosts:
 		lines = append(lines, "Any group may be drained next, in turn with another policy on the same hosts.")
+	case drainable != nil && drainable.Reason == v1alpha1.ReasonSplit:
+		lines = append(lines, "Any group may be drained next. No pod can be evicted from a node that is not draining.")
 	case meta.IsStatusConditionTrue(r.Conditions, v1alpha1.ConditionDrainable):
 		lines = append(lines, "Any group may go next. The first eviction chooses which.")
 	}

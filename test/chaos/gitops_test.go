@@ -44,16 +44,23 @@ func (w *world) swapPolicy(a *app) {
 	w.note("point %s at policy %s", a.name, a.policy)
 	w.editTemplate(a, func(template *corev1.PodTemplateSpec) { template.Labels[v1alpha1.LabelPolicy] = a.policy })
 	w.later(w.upTo(2*time.Second), func() { w.evictSeveral(a) })
+	w.later(w.upTo(4*time.Second), func() { w.drain(a) })
 }
 
-// finishSwap evicts the pods that still name the former policy, and then deletes that. It returns how many there were.
+// finishSwap deletes the pods that still name the former policy, one at a time, and then that policy. It returns how much is left to do.
 func (w *world) finishSwap(a *app) (left int) {
 	if a.formerPolicy == "" {
 		return 0
 	}
 	w.observedSet(a)
-	pods := w.podsOf(a).Where(naming(a.formerPolicy))
-	if w.evict(pods); len(pods) == 0 {
+	all := w.podsOf(a)
+	pods, up := all.Where(naming(a.formerPolicy)), all.Where(func(pod *corev1.Pod) bool { return cluster.IsReady(pod) && pod.DeletionTimestamp == nil })
+	switch {
+	case len(up) < int(a.replicas):
+		return len(pods) + 1
+	case len(pods) > 0:
+		w.removePod(pods.Names()[0])
+	default:
 		w.note("delete policy %s", a.formerPolicy)
 		w.DeletePolicy(a.formerPolicy)
 		a.formerPolicy = ""

@@ -26,10 +26,11 @@ import (
 func (w *world) comeToRest() error {
 	w.note("stop the faults")
 	w.releaseFaults(0)
-	w.endOutages(0)
-	w.database.cure()
 	w.Eventually(func() error {
+		// A chore can begin an outage, or sicken a pod.
 		w.tick()
+		w.endOutages(0)
+		w.database.cure()
 		if len(w.chores) > 0 || len(w.retiring) > 0 || w.schedulers.deposed != nil {
 			return errors.New("an action is still under way, or a deposed leader still runs")
 		}

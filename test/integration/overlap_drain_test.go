@@ -30,10 +30,10 @@ func TestOverlapAMemberThatMovesToAnotherPolicyStaysDown(t *testing.T) {
 	e.waitDown("db-0")
 	e.wantEvictable()
 
-	// Only one of the two budgets may ever admit an eviction.
+	// With no scheduler, the first budget would not see db-0 fail. So it stays held, and only drains get passes.
 	e.SetReady(true, "db-0")
-	e.waitAtRest(5)
-	e.wantEvictable("db-1", "db-2", "db-3", "db-4", "db-5")
+	e.WaitCondition(db, v1alpha1.ConditionDrainable, metav1.ConditionTrue, "would not see db-0 fail")
+	e.wantEvictable()
 
 	e.Cluster.Kubelet.ManualReadiness(e.Namespace, false)
 	e.startDrains(slices.Concat(zones["a"], zones["b"], zones["c"])...)()

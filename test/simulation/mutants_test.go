@@ -52,7 +52,7 @@ func mutants() []mutant {
 		{"a result must be newer than the recovery", "disruption/recovery.go", "max(m.minReady, t.checks.lag)", "m.minReady"},
 		{"a check that a turn fails ends no pass", "disruption/checks.go", " && !c.excused.Has(g.key())", ""},
 		{"a fix reaches members that fail the check", "disruption/rollout.go", " && !slices.ContainsFunc(r.updates, r.beginFix)", ""},
-		{"a policy that shares a host is held", "disruption/holds.go", ", SharedHosts: t.shares}", "}"},
+		{"a policy that shares a host is held", "disruption/holds.go", " SharedHosts: t.shares,", ""},
 		{"and leaves it after the earlier ones", "disruption/sharing.go", "first != nil {", "false {"},
 		{"an earlier one goes where a later one is down", "disruption/sharing.go", "t.strandings = t.strandingsOf(t.Neighbours.later)", ""},
 		{"a node is begun only if it can be finished", "disruption/wholenodes.go", "if len(n.on[node]) < 2 {", "if true {"},

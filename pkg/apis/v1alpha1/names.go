@@ -224,6 +224,7 @@ const (
 
 	ReasonAllReady          = "AllReady"
 	ReasonSharesHosts       = "SharesHosts"
+	ReasonSplit             = "Split"
 	ReasonGroupDown         = "GroupDown"
 	ReasonCooling           = "Cooling"
 	ReasonSeveralGroupsDown = "SeveralGroupsDown"

@@ -70,6 +70,7 @@ func (r *replay) onBudget(now *policyv1.PodDisruptionBudget, deleted bool) {
 	if deleted || before == nil {
 		return
 	}
+	r.noteHolds(policy)
 	if before.Generation != now.Generation {
 		r.checkOpening(policy, before)
 		policy.notePasses(before)

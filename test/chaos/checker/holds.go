@@ -67,9 +67,6 @@ func (r *replay) failingCheck(policy *policy, since int64) string {
 // checkOpening judges a write of a budget. Its writer read the pods after the version that it replaced.
 func (r *replay) checkOpening(policy *policy, replaced *budget) {
 	known, now := replaced.stored.revision, policy.budget
-	if !now.atRest() {
-		r.noteClosing(policy, known)
-	}
 	if now.atRest() && !replaced.atRest() {
 		if holder := policy.holder(known); holder != "" {
 			r.violate(HoldIgnored, now, "opens while %s has a hold", holder)
@@ -87,11 +84,11 @@ func (r *replay) checkOpening(policy *policy, replaced *budget) {
 	}
 }
 
-func (r *replay) noteClosing(policy *policy, known int64) {
-	if policy.holder(known) != "" {
+func (r *replay) noteHolds(policy *policy) {
+	if policy.holder(r.revision) != "" {
 		r.report.Seen[Holds]++
 	}
-	if r.failingCheck(policy, known) != "" {
+	if r.failingCheck(policy, r.revision) != "" {
 		r.report.Seen[FailedChecks]++
 	}
 }
