@@ -35,7 +35,7 @@ func (b *bench) measurePasses(ctx context.Context, w workload) error {
 		b.progress.Printf("%s: %s: %v", w.name, e.name, rs)
 		runs[e.name] = rs
 	}
-	printFigures(b.out, w, runs, cpuPerCordon, cpuPerPass, withdrawal, withdrawalWhileBusy, passesLeft)
+	printFigures(b.out, w, runs, cpuPerCordon, cpuPerPass, withdrawal, withdrawalWhileBusy, withdrawalOfAll, passesLeft)
 	return nil
 }
 
@@ -58,7 +58,7 @@ func (b *bench) passesOf(ctx context.Context, e entrant) (rs results, err error)
 		rs = append(rs, result{})
 	}
 	for round, r := range rs {
-		if r[cpuPerCordon], err = b.cpuOf(ctx, scheduler, func() error { return b.cordon(ctx, round*zoneCount%b.nodes, round*zoneCount < b.nodes) }); err != nil {
+		if r[cpuPerCordon], err = b.cpuOf(ctx, scheduler, func() error { return b.cordon(ctx, 0, round%2 == 0) }); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +91,6 @@ func (b *bench) passesOf(ctx context.Context, e entrant) (rs results, err error)
 	}
 	for round, r := range rs {
 		if round > 0 {
-			// A new leader has every budget to write, which keeps it as busy.
 			if scheduler, err = b.lead(ctx, e); err != nil {
 				return nil, err
 			}
@@ -103,30 +102,44 @@ func (b *bench) passesOf(ctx context.Context, e entrant) (rs results, err error)
 	return rs, nil
 }
 
-// stopWithPasses withdraws the first policy's pass while the others are getting theirs, and stops the scheduler once all have one.
+// stopWithPasses fails a second group of every policy, withdraws the first one's pass again while the others are getting
+// theirs back, and stops the scheduler once all have one.
 func (f *fixture) stopWithPasses(ctx context.Context, e entrant, scheduler *cluster.Scheduler, r result) error {
-	if err := f.awaitPass(ctx, 0, true); err != nil {
+	all := e.backlog.sets
+	setBystanders := func(ready bool, first, end int) error {
+		return inParallel(ctx, end-first, func(ctx context.Context, i int) error {
+			return f.setReady(ctx, namespace, podName(first+i, bystander), ready)
+		})
+	}
+	if _, err := f.cpuOf(ctx, scheduler, func() error { return f.awaitPasses(ctx, e, all) }); err != nil {
+		return err
+	}
+	start := time.Now()
+	if err := errors.Join(setBystanders(false, 0, all), f.awaitPasses(ctx, e, 0)); err != nil {
+		return err
+	}
+	r[withdrawalOfAll] = time.Since(start).Seconds()
+	if err := errors.Join(setBystanders(true, 0, 1), f.awaitPass(ctx, 0, true), setBystanders(true, 1, all)); err != nil {
 		return err
 	}
 	took, err := f.withdraw(ctx)
-	if err != nil {
-		return err
-	}
-	err = cluster.Poll(ctx, cluster.Patience, func(ctx context.Context) error {
-		time.Sleep(250 * time.Millisecond) // Each look lists every budget.
-		open, err := f.countPasses(ctx, e)
-		if err == nil && open < e.backlog.sets {
-			return fmt.Errorf("only %d policies have a pass", open)
-		}
-		return err
-	})
-	if err != nil {
+	if err := errors.Join(err, f.awaitPasses(ctx, e, all)); err != nil {
 		return err
 	}
 	scheduler.Stop()
 	left, err := f.countPasses(ctx, e)
 	r[withdrawalWhileBusy], r[passesLeft] = took.Seconds(), float64(left)
 	return err
+}
+
+func (f *fixture) awaitPasses(ctx context.Context, e entrant, want int) error {
+	return cluster.Poll(ctx, cluster.Patience, func(ctx context.Context) error {
+		open, err := f.countPasses(ctx, e)
+		if err == nil && open != want {
+			return fmt.Errorf("%d policies have a pass, want %d", open, want)
+		}
+		return err
+	})
 }
 
 // lead starts a scheduler, and returns once it has the Lease.

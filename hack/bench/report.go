@@ -30,6 +30,7 @@ const (
 	cpuPerPass          figure = "CPU ms a pass"
 	withdrawal          figure = "seconds to withdraw"
 	withdrawalWhileBusy figure = "seconds to withdraw while all are busy"
+	withdrawalOfAll     figure = "seconds to withdraw all"
 	passesLeft          figure = "passes left by a graceful stop"
 
 	// The neighbour's delays are in seconds, and infinite if it was not served.
@@ -112,6 +113,9 @@ func printFigures(out io.Writer, w workload, runs map[string]results, figures ..
 	fmt.Fprint(out, "\n| Bulkhead's | Target | Measured | |\n|---|---|--:|---|\n")
 	for _, t := range w.targets {
 		subject, value, unit := string(t.figure), runs[cmp.Or(t.of, ours)].median(t.figure), ""
+		if t.worst {
+			value = slices.Max(runs[ours].sorted(t.figure))
+		}
 		if t.of != "" {
 			subject += " as " + t.of + ","
 		}

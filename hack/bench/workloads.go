@@ -37,6 +37,8 @@ type target struct {
 	// of is the entrant that is bounded, if it is not ours.
 	of, against     string
 	atLeast, atMost float64
+	// worst bounds the highest round, and not the median.
+	worst bool
 }
 
 const (
@@ -86,7 +88,7 @@ func workloads(shrink int) []workload {
 		},
 		targets: []target{
 			{figure: cpuPerPass, against: fewerPolicies, atMost: 2},
-			{figure: withdrawal, atMost: 0.5}, {figure: withdrawalWhileBusy, atMost: 0.5}, {figure: passesLeft},
+			{figure: withdrawal, atMost: 0.5}, {figure: withdrawalWhileBusy, atMost: 0.5}, {figure: passesLeft, worst: true},
 		},
 	}}
 	onMany := []workload{{

@@ -5,6 +5,7 @@ package controller
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -60,9 +61,10 @@ func (c *Controller) spacing(key index.Key) time.Duration {
 	return time.Duration(min(c.Index.CountPods(key), v1alpha1.MaxLastingMembers)) * spacingPerPod
 }
 
-// spacingInTurn is zero unless passes are out. Only then is the budget sure to be closed, so that a late sync is safe.
+// spacingInTurn is zero unless a late sync is safe: passes are out, so the budget is closed, and no scale-in is allowed.
 func (c *Controller) spacingInTurn(key index.Key) time.Duration {
-	if g, _ := c.guards.Get(key); len(g.report.Status.Passes) == 0 {
+	g, _ := c.guards.Get(key)
+	if status := g.report.Status; len(status.Passes) == 0 || slices.ContainsFunc(status.Floors, func(f v1alpha1.Floor) bool { return len(f.Spare) > 0 }) {
 		return 0
 	}
 	return c.spacing(key)
@@ -72,8 +74,8 @@ func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
 	const guard = members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged
 	return []*loop{
-		// It has no spacing, because it must keep up with evictions.
-		{name: "passes", delay: atOnce, wakesOn: guard, sync: c.syncPasses},
+		// It goes first and has no spacing, because it must keep up with evictions.
+		{name: "passes", delay: atOnce / 2, wakesOn: guard, sync: c.syncPasses},
 		{name: "disruption", delay: atOnce, spacing: c.spacingInTurn, wakesOn: guard, sync: c.syncDisruption},
 		{name: "hosts", delay: atOnce, spacing: c.spacing, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
 		{name: "seeds", delay: atOnce, spacing: c.spacing, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},

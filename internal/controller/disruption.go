@@ -55,7 +55,15 @@ func (c *Controller) syncDisruption(ctx context.Context, key index.Key) (time.Du
 		c.publish(ctx, cached, nil)
 		return until(cached.Recheck), nil
 	}
-	return c.act(ctx, cached)
+	if len(cached.Withdraw) == 0 {
+		return c.act(ctx, cached)
+	}
+	// The passes loop has failed, or is behind. Live objects might call for the pass that it is
+	// ending, and the two would then undo each other's writes. A write brings another sync.
+	if err := withdrawUnsafe(ctx, c.writer(), cached); err != nil {
+		return 0, c.noteUnwritten(ctx, cached, err)
+	}
+	return 0, nil
 }
 
 // act decides again on live objects, and then writes: the budget, what must be

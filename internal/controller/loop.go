@@ -58,9 +58,11 @@ func (l *loop) start(ctx context.Context, running *sync.WaitGroup, errors promet
 			running.Go(func() {
 				defer l.queue.Done(key)
 				if release, err := namespaces.Acquire(ctx, key.Namespace); err == nil {
-					l.process(ctx, key)
-					release()
-					l.rest(ctx, key)
+					next := l.process(ctx, key)
+					// A sync that has writes left over goes on.
+					if release(); next != atOnce {
+						l.rest(ctx, key)
+					}
 				}
 			})
 		}
@@ -77,7 +79,7 @@ func (l *loop) rest(ctx context.Context, key index.Key) {
 	}
 }
 
-func (l *loop) process(ctx context.Context, key index.Key) {
+func (l *loop) process(ctx context.Context, key index.Key) (next time.Duration) {
 	syncCtx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	next, err := l.sync(syncCtx, key)
@@ -87,7 +89,7 @@ func (l *loop) process(ctx context.Context, key index.Key) {
 	switch {
 	case err == nil || ctx.Err() != nil:
 		l.queue.Forget(key)
-		return
+		return next
 	case apiwriter.IsStale(err) && l.queue.NumRequeues(key) < racesBeforeError:
 		klog.FromContext(ctx).V(4).Info("Sync lost a race with another change", "loop", l.name, "policy", key, "err", err)
 	default:
@@ -95,6 +97,7 @@ func (l *loop) process(ctx context.Context, key index.Key) {
 		l.errors.Inc()
 	}
 	l.queue.AddRateLimited(key)
+	return next
 }
 
 // until returns what a sync returns in order to run again at a moment, which may be zero for never.

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/klog/v2"
 
+	"bulkhead.dev/bulkhead/internal/apiwriter"
 	"bulkhead.dev/bulkhead/internal/disruption"
 	"bulkhead.dev/bulkhead/internal/index"
 )
@@ -31,14 +32,20 @@ func (c *Controller) syncPasses(ctx context.Context, key index.Key) (time.Durati
 	if s == nil {
 		return 0, nil
 	}
-	return until(s.Recheck), c.withdraw(ctx, s.owner, s.budget, func(*policyv1.PodDisruptionBudget) []string { return s.Withdraw })
+	return until(s.Recheck), withdrawUnsafe(ctx, c.Writer.Using(c.PassClient), s)
+}
+
+func withdrawUnsafe(ctx context.Context, writer *apiwriter.Writer, s *step) error {
+	if len(s.Withdraw) == 0 {
+		return nil
+	}
+	return withdraw(ctx, writer, s.owner, s.budget, func(*policyv1.PodDisruptionBudget) []string { return s.Withdraw })
 }
 
 // withdraw ends some members' passes in one request, unless stored is out of date.
 // It only adds names to the budget, so the bind gate need not know.
-func (c *Controller) withdraw(ctx context.Context, owner disruption.Owner, stored *policyv1.PodDisruptionBudget,
+func withdraw(ctx context.Context, writer *apiwriter.Writer, owner disruption.Owner, stored *policyv1.PodDisruptionBudget,
 	members func(*policyv1.PodDisruptionBudget) []string) error {
-	writer, key := c.Writer.Using(c.PassClient), index.Key{Namespace: owner.Namespace, Name: owner.Name}
 	return retry.RetryOnConflict(retry.DefaultRetry, func() (readErr error) {
 		next := disruption.Withdraw(owner, stored, members(stored))
 		if next == nil {
@@ -46,7 +53,7 @@ func (c *Controller) withdraw(ctx context.Context, owner disruption.Owner, store
 		}
 		_, err := writer.WriteBudget(ctx, next)
 		if apierrors.IsConflict(err) {
-			stored, readErr = writer.ReadBudget(ctx, key)
+			stored, readErr = writer.ReadBudget(ctx, index.Key{Namespace: owner.Namespace, Name: owner.Name})
 		}
 		return cmp.Or(readErr, err)
 	})
@@ -65,16 +72,15 @@ func (c *Controller) withdrawAllPasses(ctx context.Context) {
 	})
 }
 
-func (c *Controller) withdrawAllOf(ctx context.Context, key index.Key) (err error) {
+func (c *Controller) withdrawAllOf(ctx context.Context, key index.Key) error {
 	policy, budget := c.Index.Budget(key)
 	if policy == nil {
 		return nil
 	}
 	owner, unsure := c.Attempts.Gate.Owner(policy)
-	if unsure {
-		if budget, err = c.Writer.Using(c.PassClient).ReadBudget(ctx, key); err != nil {
-			return err
-		}
+	passes := func(stored *policyv1.PodDisruptionBudget) []string { return disruption.Passes(owner, stored) }
+	if !unsure && len(passes(budget)) == 0 {
+		return nil
 	}
-	return c.withdraw(ctx, owner, budget, func(stored *policyv1.PodDisruptionBudget) []string { return disruption.Passes(owner, stored) })
+	return withdraw(ctx, c.Writer.Using(c.PassClient), owner, budget, passes)
 }

@@ -24,6 +24,8 @@ type Counted struct {
 	Node string
 	// Stalled is true for one that only a new pod would mend, and that may not go yet.
 	Down, Stalled bool
+	// Outside is true for one that is counted for as long as its pod names another policy.
+	Outside bool
 	// Doing is a sentence about it. Cure is empty if waiting will do.
 	Doing, Cure string
 }
@@ -40,7 +42,7 @@ func Explain(in Input) *Account {
 	}
 	for _, m := range t.counted {
 		needsPod := m.lost() || m.outdated && r.ailsOnFormerRevision(r.updateOf(m), m)
-		c := Counted{Name: m.Name, Group: m.Group, Node: t.nodeOf(m), Down: m.down(), Stalled: needsPod && m.draining && m.verdict.Wait.Waits()}
+		c := Counted{Name: m.Name, Group: m.Group, Node: t.nodeOf(m), Down: m.down(), Outside: m.yields(t.Owner.Name), Stalled: needsPod && m.draining && m.verdict.Wait.Waits()}
 		c.Doing, c.Cure = t.describeCounted(m)
 		a.Counted = append(a.Counted, c)
 	}

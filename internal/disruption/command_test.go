@@ -141,3 +141,28 @@ func TestTheOnlyCopyIsNotReplacedWithoutForce(t *testing.T) {
 	s.request(facts.Replace, "a0", facts.StageTurn)
 	s.wantAnswer(0, "the only copy")
 }
+
+func TestAFixReachesTheMembersThatACommandWaitsFor(t *testing.T) {
+	for name, test := range map[string]struct {
+		member, revision string
+		stage            facts.Stage
+		state            facts.State
+		paused           bool
+		deleted          string
+	}{
+		"another member":                          {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, deleted: "b0"},
+		"but not under a pause":                   {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, paused: true},
+		"its own, back on a bad revision":         {member: "b0", revision: "v0", stage: facts.StageReturn, state: facts.Starting, deleted: "b0"},
+		"but not one that streams on a sound one": {member: "b0", revision: "v1", stage: facts.StageReturn, state: facts.Starting},
+		"nor one that is being retired":           {member: "b0", revision: "v0", stage: facts.StageRetire, state: facts.Failed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := rollingTo(t, "1")
+			s.Owner.Spec.Rollout.Paused = test.paused
+			s.request(facts.Move, test.member, test.stage)
+			s.on(test.revision, "b0", test.state)
+			s.after(0)
+			s.wantGone(time.Hour, "", test.deleted)
+		})
+	}
+}

@@ -98,7 +98,7 @@ type Decision struct {
 	// Write is the budget to store, or nil. It has the resourceVersion that was
 	// observed, or none if it must be created.
 	Write *policyv1.PodDisruptionBudget
-	// Withdraw names the members that are Up and lose their passes. That is always
+	// Withdraw names the members that are Up or Faltering, and lose their passes. That is always
 	// safe, so it may be done on cached objects, and before all else.
 	Withdraw []string
 	// Record is true if the report must be stored at once: a rollout or a command waits for it, or a floor has risen.

@@ -35,6 +35,9 @@ func (t *turn) describeCounted(m *member) (doing, cure string) {
 		return t.describeShed(m), ""
 	case m.down() || m.joining:
 		return t.doing(one), t.cure(one)
+	case m.yields(t.Owner.Name):
+		return fmt.Sprintf("%s lacks the label %s=%s, so this budget admits nothing", m.Name, v1alpha1.LabelPolicy, t.Owner.Name),
+			"give the StatefulSet's pods the label that its template has, or drain the nodes of those that lack it first"
 	case m.settling():
 		return t.describeSettling(one), ""
 	case m.recovering:

@@ -6,12 +6,18 @@ import (
 	"bulkhead.dev/bulkhead/internal/facts"
 )
 
+func (r *rollouts) mendAll() {
+	for _, u := range r.updates {
+		r.mend(u)
+	}
+}
+
 // mend replaces a set's outdated pods that are of no use as they are. No budget
 // would let them go while others are down, so these are deleted directly.
 func (r *rollouts) mend(u *update) {
 	var broken []*member
 	for _, m := range u.members {
-		if !m.outdated || m.Pod.Terminating() || m.State == facts.Up {
+		if !m.outdated || m.Pod.Terminating() || m.State == facts.Up || r.leavesToCommand(u, m) {
 			continue
 		}
 		why := r.whyBroken(u, m)
@@ -26,6 +32,11 @@ func (r *rollouts) mend(u *update) {
 	for _, m := range r.mayReplace(u, broken) {
 		r.delete(m, r.whyBroken(u, m))
 	}
+}
+
+// leavesToCommand is true of a command's member while its data leaves it, or comes back on a revision that is known to work.
+func (r *rollouts) leavesToCommand(u *update, m *member) bool {
+	return r.Operation.Takes(m.Name) || r.Operation.Step().Member == m.Name && m.Pod.Revision == u.status.StableRevision
 }
 
 // whyBroken returns "" for an outdated member that may be back in a moment.

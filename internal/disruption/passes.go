@@ -179,9 +179,11 @@ func (t *turn) nodeOf(m *member) string {
 	return t.Placement.TiedTo(m.Name)
 }
 
-// withdrawn names the members that are Up and lose their passes.
+// withdrawn names the members that lose their passes while they are Up, or may be in a moment.
 func (t *turn) withdrawn() []string {
-	return names(filter(t.counted, func(m *member) bool { return m.State == facts.Up && t.stored.hasPass(m.Name) && !m.pass }))
+	return names(filter(t.counted, func(m *member) bool {
+		return (m.State == facts.Up || m.State == facts.Faltering) && t.stored.hasPass(m.Name) && !m.pass
+	}))
 }
 
 func (t *turn) verdicts() map[string]Verdict {

@@ -51,13 +51,14 @@ func planRollouts(t *turn) *rollouts {
 	case r.annotated.Waits():
 		r.wait = r.annotated
 	case r.commanded.Waits():
-		r.wait = r.commanded
+		// The command may be waiting for a member that only a fix brings back.
+		if r.wait = r.commanded; !r.spec.Paused && !r.Operation.Unreadable {
+			r.mendAll()
+		}
 	case r.spec.Paused:
 		r.wait = facts.Because(facts.WaitPaused, "no pod is replaced while spec.rollout.paused is set")
 	default:
-		for _, u := range r.updates {
-			r.mend(u)
-		}
+		r.mendAll()
 		if !r.continueBatch() && !slices.ContainsFunc(r.updates, r.beginFix) {
 			r.wait = r.beginBatch()
 		}

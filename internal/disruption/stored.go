@@ -21,23 +21,27 @@ func Passes(owner Owner, stored *policyv1.PodDisruptionBudget) []string {
 	return slices.Sorted(maps.Keys(held.passes()))
 }
 
-// Withdraw returns the stored budget with these members' passes ended, or nil if none of them has one.
+// Withdraw returns the stored budget with these members' passes ended, or nil if that changes
+// nothing. It also names the owner's writer, which voids any earlier write that is in flight.
 func Withdraw(owner Owner, stored *policyv1.PodDisruptionBudget, members []string) *policyv1.PodDisruptionBudget {
 	if stored == nil || foreign(owner, stored) {
 		return nil
 	}
 	next, intact := parse(stored)
-	ending := next.passes().Intersection(sets.New(members...))
 	// Rewriting an edited budget here would hide the edit from the next decision.
-	if !intact || len(ending) == 0 {
+	if !intact {
 		return nil
 	}
-	for name := range ending {
+	for name := range next.passes().Intersection(sets.New(members...)) {
 		next.listed.Insert(name)
-		next.released[name] = stored.Generation + 1
+		next.released[name], next.minAvailable = stored.Generation+1, len(next.listed)
 	}
-	next.minAvailable = len(next.listed)
-	return next.render(owner, stored)
+	written := next.render(owner, stored)
+	if written != nil {
+		// The owner may be a policy that has been made again since.
+		written.OwnerReferences = stored.OwnerReferences
+	}
+	return written
 }
 
 // Drops names the members that a stored budget, which may be nil, names and the next one does not.

@@ -91,7 +91,7 @@ func TestTheBudget(t *testing.T) {
 			s.Owner.UID = "another"
 			s.set("b0", facts.Faltering)
 			next := Withdraw(s.Owner, s.Budget, Decide(s.Input).Withdraw)
-			if !Controls(s.Owner, next) || len(Passes(s.Owner, next)) > 0 {
+			if next == nil || Controls(s.Owner, next) || len(Passes(s.Owner, next)) > 0 {
 				s.t.Errorf("got %v", next)
 			}
 		},
@@ -307,6 +307,20 @@ func TestTheBudget(t *testing.T) {
 			s.store(Withdraw(s.Owner, s.Budget, []string{"a1"}))
 			if s.String() != a1Cools || Withdraw(s.Owner, s.Budget, []string{"a1"}) != nil {
 				s.t.Errorf("the budget is %s", s)
+			}
+		},
+		"a shutdown voids a write that may be in flight, and changes nothing else": func(s *scene) {
+			s.want(0, resting)
+			s.Owner.Writer = "after a lost write"
+			if s.store(Withdraw(s.Owner, s.Budget, nil)); s.String() != resting || s.Budget.Annotations[v1alpha1.AnnotationWriter] != s.Owner.Writer {
+				s.t.Errorf("the budget is %s, with %v", s, s.Budget.Annotations)
+			}
+		},
+		"a pass ends at once though its member falters": func(s *scene) {
+			s.open()
+			s.set("a1 b0", facts.Faltering)
+			if got := Decide(s.Input).Withdraw; !slices.Equal(got, []string{"a1"}) {
+				s.t.Errorf("got %v", got)
 			}
 		},
 		"a member that leaves with a pass stays listed until it has cooled": func(s *scene) {

@@ -159,7 +159,7 @@ func (d *Drains) whyRefusedForGood(g *guarded, pod *corev1.Pod) string {
 		if dead := d.whyDead(m.Node); dead != "" {
 			return fmt.Sprintf("%s is down, because node %s %s", m.Name, m.Node, dead)
 		}
-		if m.Down && m.Cure != "" && !d.draining.Has(m.Node) {
+		if (m.Down || m.Outside) && m.Cure != "" && !d.draining.Has(m.Node) {
 			return m.Doing
 		}
 	}

@@ -24,7 +24,7 @@ func (r *statusReport) turnLines() (lines []string) {
 	case drainable != nil && drainable.Reason == v1alpha1.ReasonSharesHosts:
 		lines = append(lines, "Any group may be drained next, in turn with another policy on the same hosts.")
 	case drainable != nil && drainable.Reason == v1alpha1.ReasonSplit:
-		lines = append(lines, "Any group may be drained next. No pod can be evicted from a node that is not draining.")
+		lines = append(lines, "Of the pods that still name this policy, any group may be drained next. None can be evicted from a node that is not draining.")
 	case meta.IsStatusConditionTrue(r.Conditions, v1alpha1.ConditionDrainable):
 		lines = append(lines, "Any group may go next. The first eviction chooses which.")
 	}

@@ -37,6 +37,8 @@ type app struct {
 	version, goodVersion, formerVersion string
 	// command is the last that was run on it, or nil.
 	command *command
+	// abandoned is true from an operation's loss or abort until the app is next at rest.
+	abandoned bool
 }
 
 // kind is a way to use Bulkhead. With no disk it is a Deployment.
@@ -81,11 +83,11 @@ func kinds() []kind {
 			Disruption: wholeGroup(v1alpha1.Selector{labelChecks: steady}), Rollout: &v1alpha1.Rollout{},
 		}},
 		// These two have local disks on the same hosts, and leave them in this order.
-		{tied, cluster.LocalClass, 5, 7, spec{Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAtBind, 1), Disruption: wholeGroup(), Rollout: &v1alpha1.Rollout{}}},
-		{twin, cluster.LocalClass, 5, 7, spec{
+		{tied, cluster.LocalClass, 5, 7, spec{
 			Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAtBind, 1),
-			Disruption: wholeGroup(v1alpha1.Selector{labelChecks: twin}), Rollout: &v1alpha1.Rollout{},
+			Disruption: wholeGroup(v1alpha1.Selector{labelChecks: tied}), Rollout: &v1alpha1.Rollout{},
 		}},
+		{twin, cluster.LocalClass, 5, 7, spec{Groups: byZone(0), Seeds: seeds(v1alpha1.SeedAtBind, 1), Disruption: wholeGroup(), Rollout: &v1alpha1.Rollout{}}},
 		// It moves from one policy to another.
 		{nomad, cluster.ZonalClass, 4, 5, spec{Groups: byZone(0), Disruption: &v1alpha1.Disruption{}}},
 		// It cannot be scaled past its caps, for a rollout would never end.

@@ -137,6 +137,7 @@ func (w *world) resume(a *app) bool {
 }
 
 func (w *world) abort(a *app) {
+	a.abandoned = true
 	words := strings.Fields(a.command.line)
 	<-w.startCommand(a, strings.Join(slices.Insert(words, 2, "--abort"), " ")).ended
 }
@@ -165,9 +166,9 @@ func (w *world) finishCommand(a *app) (left int) {
 	return 1 + len(op.Steps)
 }
 
-// clearLeftovers replaces a member that an aborted operation has left retired, or on a claim that is being deleted.
+// clearLeftovers replaces a member that an abandoned operation has left retired, or on a claim that is being deleted.
 func (w *world) clearLeftovers(a *app) {
-	if a.command == nil {
+	if !a.abandoned {
 		return
 	}
 	claims := w.claimsOf(a)

@@ -15,6 +15,7 @@ import (
 	listers "k8s.io/client-go/listers/core/v1"
 
 	"bulkhead.dev/bulkhead/pkg/apis/v1alpha1"
+	"bulkhead.dev/bulkhead/test/chaos/checker"
 	"bulkhead.dev/bulkhead/test/cluster"
 )
 
@@ -35,8 +36,11 @@ const (
 	annotationVersion = "chaos.bulkhead.dev/version"
 	brokenVersion     = "broken"
 	crashingVersion   = "crashing"
-	// crashEvery is how long a container that keeps crashing runs. It is Ready for the second half.
-	crashEvery = 2 * time.Second
+	// crashAfter is how long a container that keeps crashing is Ready. The kubelet's
+	// back-off doubles from firstBackOff, and is as much shorter as the schedulers' timers.
+	crashAfter   = time.Second
+	firstBackOff = 10 * time.Second / checker.Speedup
+	maxBackOff   = 5 * time.Minute / checker.Speedup
 )
 
 // database plays the programs in the pods. A ring's member acts like Cassandra:
@@ -50,9 +54,15 @@ type database struct {
 
 	mu                    sync.Mutex
 	sickUntil, crashUntil map[types.UID]time.Time
-	crashed               map[types.UID]time.Time
+	crashes               map[types.UID]crash
 	started               map[types.UID]time.Time
 	hasData               map[string]bool // by volume
+}
+
+// crash is a pod's last.
+type crash struct {
+	backOff time.Duration
+	restart time.Time
 }
 
 func startDatabase(t *testing.T, env *cluster.Env) *database {
@@ -64,7 +74,7 @@ func startDatabase(t *testing.T, env *cluster.Env) *database {
 
 		sickUntil:  map[types.UID]time.Time{},
 		crashUntil: map[types.UID]time.Time{},
-		crashed:    map[types.UID]time.Time{},
+		crashes:    map[types.UID]crash{},
 		started:    map[types.UID]time.Time{},
 		hasData:    map[string]bool{},
 	}
@@ -102,11 +112,12 @@ func (d *database) probe() {
 			continue
 		}
 		version, now := pod.Annotations[annotationVersion], time.Now()
-		if (now.Before(d.crashUntil[pod.UID]) || strings.HasPrefix(version, crashingVersion)) && now.Sub(d.crashed[pod.UID]) > crashEvery {
-			d.crashed[pod.UID] = now
+		if last := d.crashes[pod.UID]; (now.Before(d.crashUntil[pod.UID]) || strings.HasPrefix(version, crashingVersion)) && now.Sub(last.restart) > crashAfter {
+			backOff := min(max(2*last.backOff, firstBackOff), maxBackOff)
+			d.crashes[pod.UID] = crash{backOff, now.Add(backOff)}
 			d.kubelet.Restart(pod)
 		}
-		sick := now.Before(d.sickUntil[pod.UID]) || now.Sub(d.crashed[pod.UID]) < crashEvery/2 || strings.HasPrefix(version, brokenVersion)
+		sick := now.Before(d.sickUntil[pod.UID]) || now.Before(d.crashes[pod.UID].restart) || strings.HasPrefix(version, brokenVersion)
 		d.kubelet.SetReady(pod, (pod.Labels[labelRing] != "true" || d.joined(pod, pods)) && passes(pod, pods) && !sick)
 	}
 }

@@ -33,7 +33,7 @@ func (w *world) shuffledDeck(plan *rand.Rand) []action {
 	add(6, "sicken a pod", w.sickenPod)
 	add(7, "blip", w.blip, append(rolled, ring)...)
 	add(4, "crash-loop", w.crashLoop)
-	add(3, "fail a check", w.failCheck, steady, twin)
+	add(3, "fail a check", w.failCheck, steady, tied)
 	add(3, "hold", w.hold, rolled...)
 	add(9, "lose a disk", w.loseDisk, rough...)
 	add(4, "restart all", w.restartAll, rough...)

@@ -25,13 +25,14 @@ func (w *world) undo(a *app) {
 // remakePolicy may take a pod away while there is no policy.
 func (w *world) remakePolicy(a *app) {
 	w.note("make policy %s again", a.policy)
-	spec := w.Policy(a.policy).Spec
+	old := w.Policy(a.policy)
+	a.abandoned = a.abandoned || a.command.runs() || checker.OperationOf(old) != nil
 	w.DeletePolicy(a.policy)
 	if w.random.IntN(2) == 0 {
 		w.deletePod(a)
 	}
 	time.Sleep(w.upTo(300 * time.Millisecond))
-	w.CreatePolicy(a.policy, spec)
+	w.CreatePolicy(a.policy, old.Spec)
 }
 
 // swapPolicy points the template at a new policy, or back at the one that it is leaving. Each pod follows when it is made again.

@@ -56,6 +56,7 @@ func (w *world) appAtRest(a *app, progress *watchdog) error {
 	snapshot := w.snapshot(a, policy)
 	err := snapshot.AtRest()
 	if err == nil && steps+strays == 0 {
+		a.abandoned = false
 		return nil
 	}
 	progress.note("steps of "+a.name, steps)

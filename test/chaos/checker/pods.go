@@ -185,6 +185,9 @@ func (r *replay) noteUp(policy *policy, p *pod, before *corev1.Pod) {
 // unready and changed before the delete, or if the client has died.
 func (r *replay) checkRemoval(policy *policy, p *pod) {
 	byTest := r.removedByTest[p.UID]
+	if p.commanded != nil && p.commanded.revision < policy.rested {
+		p.commanded = nil
+	}
 	if p.commanded != nil && cluster.IsReady(p.Pod) {
 		r.checkCommand(policy, p)
 	}

@@ -69,7 +69,7 @@ func (r *replay) noteOperation(policy *policy, now *v1alpha1.IsolationPolicy) {
 	}
 }
 
-// noteCommand notes on a pod that a command is about to take it. The note stays, because a delete can cross an abort.
+// noteCommand notes on a pod that a command is about to take it. The note lasts until the budget rests, because a delete can cross an abort.
 func (p *policy) noteCommand(pod *pod) {
 	if op := p.operation; op != nil && op.Steps[0].Member == pod.Name {
 		if pod.ailed = true; op.Stage == "Remove" {
