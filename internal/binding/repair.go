@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,9 @@ import (
 // for the next one, or 0.
 func (s *Attempts) ConfirmFailedBinds(ctx context.Context, client kubernetes.Interface, key index.Key) (time.Duration, error) {
 	due, next := s.index.UnconfirmedBinds(key)
+	if abandoned := s.index.ExpireAbandoned(key); abandoned > 0 {
+		next = min(cmp.Or(next, abandoned), abandoned)
+	}
 	var failures []error
 	for _, bind := range due {
 		if err := s.writer.Using(client).RefreshPod(ctx, bind.Pod); err != nil {

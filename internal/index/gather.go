@@ -19,6 +19,7 @@ func (x *Index) gather(p *policy) (placement.Input, map[facts.Workload]bool) {
 		Layout: x.currentLayout(p), Claims: p.ns.claims,
 		Volumes: x.volumes, Prebound: x.prebound, Promised: x.promised, Storage: x.supply.current(),
 		Operation: facts.OperationOf(p.stored.IsolationPolicy), Roster: p.roster, Dealt: p.dealt, Reserved: map[types.UID]placement.Reservation{},
+		Abandoned:    p.abandonedNodes(),
 		FailedBefore: x.clock.Now().Add(-x.failAfter),
 		Pods:         make([]*facts.Pod, 0, len(p.pods)),
 		Recorded:     slices.AppendSeq(make([]*facts.Claim, 0, len(p.recorded)), maps.Values(p.recorded)),

@@ -106,7 +106,7 @@ func (x *Index) dropPod(pod *corev1.Pod) {
 	x.noteReadiness(ns, e)
 	x.noteService(ns, e)
 	x.checkChanged(ns, e.pod)
-	e.endReservation()
+	x.abandon(e)
 	p := x.unlink(ns, e)
 	delete(ns.pods, pod.Name)
 	x.prune(ns, p)
@@ -165,7 +165,7 @@ func (x *Index) relink(ns *namespace, e *podEntry) {
 	left := x.unlink(ns, e)
 	_, family := facts.WorkloadOf(e.pod)
 	if r := e.reservation; r != nil && x.policyOf(e, family) != r.Policy.Name {
-		e.endReservation()
+		x.abandon(e)
 	}
 	x.link(ns, e)
 	x.prune(ns, left)

@@ -32,6 +32,9 @@ type policy struct {
 	served        map[string]v1alpha1.Member
 	formerFounder *v1alpha1.Founder
 
+	// abandoned is by member.
+	abandoned map[string]abandonedBind
+
 	policyState
 }
 
@@ -70,6 +73,7 @@ func (ns *namespace) ensurePolicy(name string) *policy {
 		p = &policy{
 			ns: ns, key: Key{Namespace: ns.name, Name: name},
 			pods: map[string]*podEntry{}, sets: map[string]*facts.StatefulSet{}, recorded: map[string]*facts.Claim{}, served: map[string]v1alpha1.Member{},
+			abandoned: map[string]abandonedBind{},
 		}
 		ns.policies[name] = p
 	}

@@ -29,7 +29,8 @@ type Reservation struct {
 	// Ended is closed when the place is no longer held.
 	Ended <-chan struct{}
 
-	end chan struct{}
+	end        chan struct{}
+	awaitsDisk bool
 	// mayCommit is true once any attempt may have sent a Binding.
 	mayCommit bool
 	// heldUntil is set while no attempt uses the place, after a failed bind.
@@ -66,7 +67,7 @@ func (x *Index) Reserve(c *Candidate, options *placement.Options, room capacity.
 	end := make(chan struct{})
 	e.reservation = &Reservation{
 		Reservation: placement.Reservation{Group: group, Node: node},
-		Pod:         c.Pod, Policy: c.Policy, Ended: end, end: end, Member: options.Member.Member,
+		Pod:         c.Pod, Policy: c.Policy, Ended: end, end: end, Member: options.Member.Member, awaitsDisk: options.Member.AwaitsDisk(),
 	}
 	// A reserved member is settled, even if its pod goes before the next plan.
 	p.settle(options.Member, group)
@@ -85,6 +86,7 @@ func (x *Index) Release(r *Reservation, mayHaveBound bool) {
 	defer x.unlock()
 	e := x.holder(r)
 	if e == nil {
+		x.endAbandoned(r)
 		return
 	}
 	r.mayCommit = r.mayCommit || mayHaveBound

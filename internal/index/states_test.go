@@ -262,3 +262,28 @@ func TestALiveSnapshotKeepsTheSetsThatWereNotAskedFor(t *testing.T) {
 		t.Errorf("the sets are %v", sets)
 	}
 }
+
+func TestAnAbandonedBindKeepsItsNodeUntilItCanWriteNoMore(t *testing.T) {
+	for name, released := range map[string]bool{"its attempt ends": true, "its attempt is never heard of": false} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			f.putClaim(&corev1.PersistentVolumeClaim{ObjectMeta: f.Meta("data")}, ifNewer)
+			x, y := f.Builder.Pod("x", "data"), f.addPod("y")
+			f.putPod(x, ifNewer)
+			r := f.mustReserve(x, "n1")
+			f.dropPod(x)
+			f.putPod(f.Builder.Pod("x", "data"), ifNewer)
+			left := abandonedPeriod
+			if released {
+				f.Release(r, true)
+				left = unconfirmedPeriod
+			}
+			if got := f.ExpireAbandoned(f.key); got != left || f.refusal(y, "n1") == "" {
+				t.Fatalf("%s is left, and the node's refusal is %q", got, f.refusal(y, "n1"))
+			}
+			if f.advance(left); f.ExpireAbandoned(f.key) != 0 || f.refusal(y, "n1") != "" {
+				t.Errorf("the node is still kept: %s", f.refusal(y, "n1"))
+			}
+		})
+	}
+}

@@ -87,7 +87,7 @@ func (p *Plan) findPreparers(r *volumeReader) {
 			continue
 		}
 		left := preparedClaim{ClaimRecord: claim.Record, domain: -1}
-		if reach, tie := p.reachOf(claim, r.volumeOf(claim)); tie != untied {
+		if reach, tie := p.reachOf(claim, r.volumeOf(claim), claim.SelectedNode); tie != untied {
 			left.domain = r.soleDomainOf(reach)
 		}
 		p.prepared = append(p.prepared, left)

@@ -39,6 +39,8 @@ type Input struct {
 	// Dealt is the last Plan's Dealt, so that a waiting pod keeps its group.
 	Dealt    map[types.UID]string
 	Reserved map[types.UID]Reservation
+	// Abandoned holds, by member, the node that the bind of an earlier pod may yet choose for its disks.
+	Abandoned map[string]string
 	// Served holds members that are known to have been Ready, from outside the roster:
 	// under an earlier policy of this name, under another, or in a pod that has just gone.
 	Served map[string]v1alpha1.Member

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"iter"
 
 	corev1 "k8s.io/api/core/v1"
@@ -113,7 +114,7 @@ func (r *volumeReader) read(m *Member) {
 			mounted.own = r.addOwnClaim(m, claim, volume)
 		}
 		if !m.Bound() && !ref.Leftover {
-			reach, tie := r.reachOf(claim, volume)
+			reach, tie := r.reachOf(claim, volume, cmp.Or(claim.SelectedNode, r.in.Abandoned[m.Name]))
 			if reach != nil {
 				v.reach, firmest = v.reach.And(reach), max(firmest, tie)
 			}
@@ -198,13 +199,13 @@ func (r *volumeReader) addOwnClaim(m *Member, claim *facts.Claim, volume *facts.
 	return Disk{Claim: claim, Volume: volume, Inherited: old || claim.HasSource() || claim.WasReadyForOtherThan(m.Name)}
 }
 
-// reachOf returns the nodes that can mount a claim. volume may be nil.
-func (p *Plan) reachOf(claim *facts.Claim, volume *facts.Volume) (*facts.Reach, tie) {
+// reachOf returns the nodes that can mount a claim. volume may be nil, and selected is the node that is chosen for it, if any.
+func (p *Plan) reachOf(claim *facts.Claim, volume *facts.Volume, selected string) (*facts.Reach, tie) {
 	if volume == nil || volume.Key == "" {
-		if claim.HasVolume() || claim.SelectedNode == "" || p.Nodes.Get(claim.SelectedNode) == nil {
+		if claim.HasVolume() || selected == "" || p.Nodes.Get(selected) == nil {
 			return nil, untied
 		}
-		return p.Nodes.Only(claim.SelectedNode), tiedBySelection
+		return p.Nodes.Only(selected), tiedBySelection
 	}
 	reach := p.Nodes.Reach(volume)
 	switch {

@@ -178,6 +178,29 @@ func TestAnAbsentMemberKeepsTheHostOfItsDisk(t *testing.T) {
 	e.Must(same("node of db-1", e.WaitBound(2)["db-1"].Spec.NodeName, before["db-1"].Spec.NodeName))
 }
 
+func TestAPodThatIsDeletedDuringItsBindKeepsTheHostOfItsNewDisk(t *testing.T) {
+	e := parallel(t)
+	e.AddNodes(1, cluster.Node{})
+	w := members(1)
+	w.Disk = cluster.LocalClass
+	e.deploy(spec{Groups: racks(0, "", "")}, w)
+	e.WaitReady(1)
+	choice := e.inject(shared.proxy, cluster.Rule{Resource: "persistentvolumeclaims", BodyContains: "selected-node", Action: cluster.Hold})
+	e.DeleteDisks("db-0")
+	e.waitHits(choice, 1)
+	e.Scale(db, 0)
+	e.WaitPods(func(pods cluster.Pods) error { return same("the pods", len(pods), 0) })
+
+	other := cluster.Workload{Name: "other", Policy: db, Replicas: 1, Labels: map[string]string{v1alpha1.LabelRequestedGroup: "rack2"}}
+	e.CreateStatefulSet(other)
+	e.WaitPending("other-0", `"rack1"`)
+
+	// With no disk there after all, the host is soon free.
+	e.DeleteDisks("db-0")
+	choice.Release()
+	e.WaitBound(1)
+}
+
 func TestPodsWaitForTheirPolicy(t *testing.T) {
 	e := parallel(t)
 	e.AddZones(1, "a", "b")

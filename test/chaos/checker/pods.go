@@ -73,7 +73,7 @@ func (r *replay) onOtherPod(now *corev1.Pod, deleted bool) {
 }
 
 func (r *replay) newPod(policy *policy, first *corev1.Pod) *pod {
-	p := &pod{Pod: &corev1.Pod{}, created: r.revision, since: policy.observed}
+	p := &pod{Pod: &corev1.Pod{}, created: r.revision, seenAfter: r.revision, since: policy.observed}
 	policy.pods[first.UID] = p
 	if earlier := r.others[first.UID]; earlier != nil {
 		p.Pod, p.toAdopt = earlier.Pod, cluster.IsBound(earlier.Pod)
@@ -96,7 +96,7 @@ func (r *replay) newPod(policy *policy, first *corev1.Pod) *pod {
 			}
 		}
 		p.member = set.members[first.Name]
-		p.member.pod = p
+		p.member.pod, p.seenAfter = p, cmp.Or(p.member.podEnded, r.revision)
 		if !p.member.isWanted() {
 			p.member.scaleAway(r.revision)
 		}
@@ -133,7 +133,7 @@ func (r *replay) endPod(policy *policy, p *pod, last *corev1.Pod) {
 	if p.DeletionTimestamp == nil && last.Status.Phase != corev1.PodFailed {
 		r.checkRemoval(policy, p)
 	}
-	m.pod = nil
+	m.pod, m.podEnded = nil, r.revision
 	r.forgetUnrecorded(m)
 }
 

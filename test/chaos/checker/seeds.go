@@ -15,10 +15,10 @@ const seedWait = 10 * time.Second
 
 // checkMarkedAtBind requires, under AtBind, that a pod which has its group to
 // itself is a seed in the first version that has a node. Any bound peer since
-// the pod was created excuses it: that peer was the seed, or was next in line.
+// seenAfter excuses it: that peer was the seed, or was next in line.
 func (r *replay) checkMarkedAtBind(policy *policy, p *pod) {
 	group := groupOf(p.Pod)
-	if cluster.IsSeed(p.Pod) || policy.vacated[group] > p.created || timeToBind(p.Pod) >= seedWait {
+	if cluster.IsSeed(p.Pod) || policy.vacated[group] > p.seenAfter || timeToBind(p.Pod) >= seedWait {
 		return
 	}
 	otherMode := func(spec *v1alpha1.IsolationPolicySpec) bool {

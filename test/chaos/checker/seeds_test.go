@@ -88,6 +88,13 @@ func TestMarkAtBind(t *testing.T) {
 			h.remove("db-0")
 			h.bind("db-0", "r1", "a1")
 		}},
+		{"a member's next pod is seen before the seed's deletion", "", func(h *history) {
+			h.run("db-0", "r1", "a1", seed)
+			h.run("db-1", "r1", "a1")
+			h.remove("db-1")
+			h.remove("db-0")
+			h.bind("db-1", "r1", "a1")
+		}},
 		{"a bind crosses the seed's deletion", "", func(h *history) {
 			h.run("db-0", "r1", "a1", seed)
 			h.create("db-1")

@@ -73,6 +73,9 @@ type pod struct {
 	*corev1.Pod
 	// created and readySince are revisions, and since is a generation of the policy.
 	created, readySince, since int64
+	// seenAfter is the end of its member's last pod, or else its creation. A scheduler
+	// that is behind takes in a pod ahead of the deletions of others.
+	seenAfter int64
 	// firstReady is when it first turned Ready, or zero.
 	firstReady time.Time
 	held       spell
@@ -111,6 +114,8 @@ type member struct {
 	claim   string
 	// pod is nil while the member is absent.
 	pod *pod
+	// podEnded is the revision at which its last pod went, or zero.
+	podEnded int64
 	// group is empty until the first bind.
 	group string
 	// mayMoveTo holds the groups that commands have set out to move it to, until it is Ready in the last.
