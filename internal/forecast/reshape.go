@@ -247,11 +247,14 @@ func (r *Reshaping) Confirm(op *facts.Operation) error {
 	return nil
 }
 
-// Arrived reports whether a member that has been moved and has recovered is recorded in its new group. It fails if it never will be.
+// Arrived reports whether a member that has been moved and has recovered is recorded in its new
+// group, or has been scaled away. It fails if it has come back in another.
 func (r *Reshaping) Arrived(step facts.Step) (bool, error) {
 	m := r.plan.Member(step.Member)
 	switch {
-	case m == nil || !m.Bound():
+	case m == nil, m.State == facts.Retired && m.Pod == nil:
+		return true, nil
+	case !m.Bound():
 		return false, nil
 	case m.Pod.Group != step.To:
 		return false, fmt.Errorf("%s has come back in group %q, and not in %q", m.Name, m.Pod.Group, step.To)

@@ -245,7 +245,14 @@ func (p *progress) awaitReturn(ctx context.Context, policy *v1alpha1.IsolationPo
 			return err
 		}
 	}
-	p.say("has recovered")
+	switch pod, err := p.memberPod(ctx); {
+	case err != nil:
+		return err
+	case pod == nil:
+		p.say("is gone, and no longer waited for")
+	default:
+		p.say("has recovered")
+	}
 	p.finishStep()
 	return nil
 }

@@ -25,6 +25,21 @@ func TestMoveRetiresAMemberAndBringsItBackAsANewOne(t *testing.T) {
 	u.run("move db-3 --to b --yes -- COMMAND", 0, "nothing to do")
 }
 
+func TestACommandEndsIfItsMemberIsScaledAwayBeforeItIsBack(t *testing.T) {
+	for _, line := range []string{"move db-3 --to b --yes -- COMMAND", "replace db-3 --yes"} {
+		t.Run(line, func(t *testing.T) {
+			e := parallel(t)
+			e.guard(spec{Disruption: upTo("1")}, withDisks(4))
+			e.Cluster.Kubelet.ManualReadiness(e.Namespace, true)
+			command := e.newUser().start(line)
+			command.waitSays("db-3 has been starting")
+			e.Scale(db, 3)
+			command.waitEnd(0, "db-3: is gone")
+			e.waitAtRest(3)
+		})
+	}
+}
+
 func TestMoveKeepsADiskOnlyIfItCanFollowAndTheUserAllowsIt(t *testing.T) {
 	e := parallel(t)
 	e.AddZones(3, "a")
