@@ -247,12 +247,18 @@ func (r *Reshaping) Confirm(op *facts.Operation) error {
 	return nil
 }
 
+// HasLeft reports whether a member has no pod, and none will be made for it.
+func (r *Reshaping) HasLeft(member string) bool {
+	m := r.plan.Member(member)
+	return m == nil || m.State == facts.Retired && m.Pod == nil
+}
+
 // Arrived reports whether a member that has been moved and has recovered is recorded in its new
 // group, or has been scaled away. It fails if it has come back in another.
 func (r *Reshaping) Arrived(step facts.Step) (bool, error) {
 	m := r.plan.Member(step.Member)
 	switch {
-	case m == nil, m.State == facts.Retired && m.Pod == nil:
+	case r.HasLeft(step.Member):
 		return true, nil
 	case !m.Bound():
 		return false, nil

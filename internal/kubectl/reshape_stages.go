@@ -54,8 +54,11 @@ func (p *progress) leaveRetirement() {
 func (p *progress) retire(ctx context.Context, policy *v1alpha1.IsolationPolicy) error {
 	name := p.op.Step().Member
 	pod, err := p.memberPod(ctx)
+	if err == nil && pod == nil {
+		err = p.endIfLeft(ctx)
+	}
 	switch {
-	case err != nil:
+	case err != nil || p.op == nil:
 		return err
 	case pod != nil && pod.Retired() && p.history(policy) == v1alpha1.HistoryRetired, p.command.noRetire:
 		p.leaveRetirement()
@@ -78,6 +81,15 @@ func (p *progress) retire(ctx context.Context, policy *v1alpha1.IsolationPolicy)
 			return nil
 		}
 		return unlessStale(err)
+	}
+	return err
+}
+
+// endIfLeft ends the operation if its member was scaled away before it had retired. Its claims may hold the only copy of some data.
+func (p *progress) endIfLeft(ctx context.Context) error {
+	reshaping, err := p.readReshaping(ctx, p.op.Order, false)
+	if name := p.op.Step().Member; err == nil && reshaping.HasLeft(name) {
+		p.op, p.outdated = nil, fmt.Errorf("something else has removed %s before it had retired, and this has deleted none of its claims", name)
 	}
 	return err
 }

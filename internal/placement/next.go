@@ -179,7 +179,7 @@ func (p *Plan) nextVolumes(m *Member) volumes {
 	v.mounted = slices.Clone(v.mounted)
 	for i, claim := range v.mounted {
 		if claim.volume != nil {
-			reach, tie := p.reachOf(claim.Claim, claim.volume, claim.Claim.SelectedNode)
+			reach, tie := p.reachOf(claim.Claim, claim.volume, claim.SelectedNode)
 			if reach != nil {
 				v.reach, firmest, v.mounted[i].limiting = v.reach.And(reach), max(firmest, tie), true
 			}

@@ -66,7 +66,10 @@ func (w *world) appAtRest(a *app, progress *watchdog) error {
 	w.remindController(a, snapshot.Pods)
 	w.addMissingHost(policy, snapshot)
 	w.recallScaledAway(a, policy, snapshot)
-	return fmt.Errorf("with %d steps of a command and %d pods of a former policy left: %v; the policy says %s", steps, strays, err, drainable(policy))
+	if err == nil {
+		err = errors.New("a command or a swap of policies has yet to end")
+	}
+	return fmt.Errorf("%w; the policy says %s", err, drainable(policy))
 }
 
 // evictionMemory is the disruption controller's DeletionTimeout.

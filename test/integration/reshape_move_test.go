@@ -40,6 +40,23 @@ func TestACommandEndsIfItsMemberIsScaledAwayBeforeItIsBack(t *testing.T) {
 	}
 }
 
+func TestACommandEndsIfItsMemberIsScaledAwayWhileItRetires(t *testing.T) {
+	for _, line := range []string{"move db-3 --to b", "scale db --to 3"} {
+		t.Run(line, func(t *testing.T) {
+			e := parallel(t)
+			e.guard(spec{Disruption: upTo("1")}, withDisks(4))
+			u, disks := e.newUser(), e.disks()
+			u.touch("hang", true)
+			command := u.start(line + " --yes -- COMMAND")
+			command.waitSays("db-3: running")
+			e.Scale(db, 3)
+			command.waitEnd(1, "has removed db-3 before it had retired")
+			e.wantDestroyed(disks)
+			e.waitAtRest(3)
+		})
+	}
+}
+
 func TestMoveKeepsADiskOnlyIfItCanFollowAndTheUserAllowsIt(t *testing.T) {
 	e := parallel(t)
 	e.AddZones(3, "a")
