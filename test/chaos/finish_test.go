@@ -28,6 +28,8 @@ func (w *world) drainEveryZone() error {
 			}
 		}
 		nodes = append(nodes, pick(w.random, candidates))
+		// The promise is for members that can run again, and other groups may hold the rest of the zone.
+		w.addNode(cluster.Node{Zone: zone})
 	}
 	w.note("drain %v to the end", nodes)
 	w.cordon(nodes...)
