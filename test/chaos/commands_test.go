@@ -36,8 +36,16 @@ func (w *world) scaleLine(a *app) string {
 	return fmt.Sprint("scale ", a.name, " --to ", max(a.replicas-1-w.random.Int32N(2), 3), retire)
 }
 
-func (w *world) moveLine(a *app) string {
-	pod := w.victim(a)
+func (w *world) moveLine(a *app) string { return w.moveOf(w.victim(a)) }
+
+// unevenLine moves a member of the smallest group, which leaves rebalance something to do.
+func (w *world) unevenLine(a *app) string {
+	pods := w.podsOf(a)
+	groups, sizes := pods.Groups(), pods.CountBy(v1alpha1.LabelGroup)
+	return w.moveOf(pods[slices.MinFunc(pods.Names(), func(a, b string) int { return sizes[groups[a]] - sizes[groups[b]] })])
+}
+
+func (w *world) moveOf(pod *corev1.Pod) string {
 	return fmt.Sprint("move ", pod.Name, " --to ", pick(w.random, without([]string{"r1", "r2", "r3"}, pod.Labels[v1alpha1.LabelGroup])), retire)
 }
 

@@ -105,7 +105,7 @@ func (w *world) encores() []encore {
 		{checker.ReplaceSteps, newAction("replace", w.toItsEnd(w.replaceLine), tied)},
 		{checker.ScaleSteps, newAction("scale by command", w.toItsEnd(w.scaleLine), tied)},
 		{checker.MoveSteps, newAction("move", w.toItsEnd(w.moveLine), tied)},
-		{checker.RebalanceSteps, newAction("rebalance", w.toItsEnd(w.moveLine, w.rebalanceLine), tied)},
+		{checker.RebalanceSteps, newAction("rebalance", w.toItsEnd(w.unevenLine, w.rebalanceLine), tied)},
 		{checker.Moves, newAction("assign", w.assign, aliased)},
 		{checker.Ungatings, newAction("toggle a gate", w.gateAndWait, web)},
 		{checker.Adoptions, newAction("adopt", w.adopt, zonal)},

@@ -79,6 +79,7 @@ func (r *replay) onPolicy(now *v1alpha1.IsolationPolicy) {
 	r.noteBatches(p, now.Status.Rollouts)
 	r.noteOperation(p, now)
 	p.noteNeeded(now)
+	r.noteHolds(p)
 }
 
 // newPolicy starts afresh. Of an earlier policy of that name, only what pods and claims record is left.
