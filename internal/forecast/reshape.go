@@ -250,7 +250,7 @@ func (r *Reshaping) Confirm(op *facts.Operation) error {
 // HasLeft reports whether a member has no pod, and none will be made for it.
 func (r *Reshaping) HasLeft(member string) bool {
 	m := r.plan.Member(member)
-	return m == nil || m.State == facts.Retired && m.Pod == nil
+	return m == nil || m.ScaledAway() && m.Pod == nil
 }
 
 // Arrived reports whether a member that has been moved and has recovered is recorded in its new
