@@ -72,11 +72,11 @@ func (c *Controller) spacingInTurn(key index.Key) time.Duration {
 
 func (c *Controller) loops() []*loop {
 	const members = index.PlanChanged | index.PodStatusChanged | index.StatusChanged
-	const guard = members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged
+	const budgets = members | index.BudgetsChanged | index.ChecksChanged | index.NeighboursChanged
 	return []*loop{
 		// It goes first and has no spacing, because it must keep up with evictions.
-		{name: "passes", delay: atOnce / 2, wakesOn: guard, sync: c.syncPasses},
-		{name: "disruption", delay: atOnce, spacing: c.spacingInTurn, wakesOn: guard, sync: c.syncDisruption},
+		{name: "passes", delay: atOnce / 2, wakesOn: budgets, sync: c.syncPasses},
+		{name: "disruption", delay: atOnce, spacing: c.spacingInTurn, wakesOn: budgets, sync: c.syncDisruption},
 		{name: "hosts", delay: atOnce, spacing: c.spacing, wakesOn: index.PlanChanged | index.PodStatusChanged, sync: c.syncHosts},
 		{name: "seeds", delay: atOnce, spacing: c.spacing, wakesOn: members, sync: c.reporting("seeds", c.syncSeeds)},
 		{name: "members", delay: atOnce, spacing: c.spacing, wakesOn: index.PlanChanged, sync: c.reporting("members", c.syncMembers)},

@@ -23,7 +23,7 @@ const (
 )
 
 // syncPasses ends the passes that have become unsafe. That is always right, so it reads
-// nothing live. As a loop of its own, it waits behind no other request of any policy.
+// nothing live. As a loop of its own, it waits only behind the end of other passes.
 func (c *Controller) syncPasses(ctx context.Context, key index.Key) (time.Duration, error) {
 	if policy, budget := c.Index.Budget(key); policy == nil || len(disruption.Passes(disruption.Owner{IsolationPolicy: policy.IsolationPolicy}, budget)) == 0 {
 		return 0, nil
