@@ -31,3 +31,26 @@ func TestACommandSparesACloneThatOnlyNamesAnAbsentMember(t *testing.T) {
 		t.Errorf("it would delete %v", got)
 	}
 }
+
+func TestARetiredMemberWithNoPodHasLeftOnlyIfItsStatefulSetHasShedIt(t *testing.T) {
+	for name, tc := range map[string]struct {
+		workload facts.Workload
+		sets     []appsv1.StatefulSet
+		want     bool
+	}{
+		"scaled away":        {"StatefulSet/db", []appsv1.StatefulSet{sketch.Set(1)}, true},
+		"still wanted":       {"StatefulSet/db", []appsv1.StatefulSet{sketch.Set(2)}, false},
+		"another operator's": {"Cluster/db", nil, false},
+	} {
+		objects := index.Objects{Policies: sketch.Stored(t, "spec: {}"), Nodes: sketch.Nodes("a1", "b1"), StatefulSets: tc.sets}
+		sketch.AddDisks(&objects, "a", "b")
+		objects.Claims[1].Annotations = facts.ClaimRecord{Member: "db-1", Group: "b", Policy: "db", Workload: tc.workload, Retired: true}.Annotations()
+		r, err := new(World(objects)).Reshaping(facts.Order{Verb: facts.Move, Target: "db-1"}, false)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		if state, left := r.plan.Member("db-1").State, r.HasLeft("db-1"); left != tc.want {
+			t.Errorf("%s: it is %s, and HasLeft is %t", name, state, left)
+		}
+	}
+}

@@ -130,6 +130,17 @@ Evictions:
   Down: db-0, db-1
 `,
 	}, {
+		name: "a StatefulSet that is split between policies allows only drains",
+		policy: `status:
+  disruption: {}
+  conditions: [{type: Drainable, status: "True", reason: Split}]`,
+		want: `
+ns/db is healthy: it has no members
+
+Evictions:
+  Of the pods that still name this policy, any group may be drained next. None can be evicted from a node that is not draining.
+`,
+	}, {
 		name:   "a stale status is not healthy",
 		policy: "metadata: {generation: 2}\nstatus: {observedGeneration: 1}",
 		want: `

@@ -46,6 +46,8 @@ type judge struct {
 	trusted, ran map[*template]bool
 	leave        leave
 	lastRolled   time.Time
+	// splitKnown is true if the pods named two policies when the scheduler last decided.
+	splitKnown bool
 }
 
 // history is one member's.
@@ -128,8 +130,9 @@ func (w *world) noteDecision() {
 		w.forgetRollout()
 	}
 	w.noteHolds()
-	on := map[*template]int{}
+	on, named := map[*template]int{}, map[string]bool{}
 	for p := range w.eachPod() {
+		named[p.Labels[v1alpha1.LabelPolicy]] = true
 		if p.up() {
 			on[p.template]++
 		}
@@ -142,6 +145,7 @@ func (w *world) noteDecision() {
 			w.trusted[p.template] = w.trusted[p.template] || p.up() && w.now().Sub(p.changed) >= canaryTime && !w.now().Before(m.recoveredAt)
 		}
 	}
+	w.splitKnown = len(named) > 1
 	for t, n := range on {
 		w.trusted[t] = w.trusted[t] || n >= w.replicas || 2*n > w.replicas && w.hasNoRecord()
 	}
@@ -212,9 +216,9 @@ func (w *world) checkOthers(p *pod, onPass bool) {
 		sizes[m.group]++
 		switch {
 		// The other published exceptions: until the scheduler decides again, a pass cannot
-		// see a failure, and a budget cannot see that of a pod under another policy.
+		// see a failure, and a budget cannot see that of a pod that has just moved to another policy.
 		case ordinal == p.ordinal:
-		case m.down && !m.known && !m.taken && (onPass || w.pods[ordinal].Labels[v1alpha1.LabelPolicy] != p.Labels[v1alpha1.LabelPolicy]):
+		case m.down && !m.known && !m.taken && (onPass || !w.splitKnown && w.pods[ordinal].Labels[v1alpha1.LabelPolicy] != p.Labels[v1alpha1.LabelPolicy]):
 		case m.down && m.group != own:
 			w.violate("%s of group %s is taken down while db-%d of group %s is down", p.Name, own, ordinal, m.group)
 		case m.down:
