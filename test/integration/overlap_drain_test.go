@@ -34,7 +34,10 @@ func TestOverlapAMemberThatMovesToAnotherPolicyStaysDown(t *testing.T) {
 	e.SetReady(true, "db-0")
 	e.WaitCondition(db, v1alpha1.ConditionDrainable, metav1.ConditionTrue, "would not see db-0 fail")
 	e.wantEvictable()
-	e.plugin("why "+e.Pods()["db-0"].Spec.NodeName, 2, "db-1 lacks the label bulkhead.dev/policy=other", "give the StatefulSet's pods the label")
+	moved := e.Pods()["db-0"].Spec.NodeName
+	e.plugin("why "+moved, 2, "db-1 lacks the label bulkhead.dev/policy=other", "give the StatefulSet's pods the label")
+	e.plugin("maintenance begin "+moved, 0, "would not end", "lacks the label bulkhead.dev/policy=other")
+	e.plugin("maintenance end "+moved, 0)
 
 	e.Cluster.Kubelet.ManualReadiness(e.Namespace, false)
 	e.startDrains(slices.Concat(zones["a"], zones["b"], zones["c"])...)()
