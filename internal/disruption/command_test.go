@@ -152,8 +152,10 @@ func TestAFixReachesTheMembersThatACommandWaitsFor(t *testing.T) {
 	}{
 		"another member":                          {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, deleted: "b0"},
 		"but not under a pause":                   {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, paused: true},
+		"its own, which awaits its turn":          {member: "b0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, deleted: "b0"},
 		"its own, back on a bad revision":         {member: "b0", revision: "v0", stage: facts.StageReturn, state: facts.Starting, deleted: "b0"},
 		"but not one that streams on a sound one": {member: "b0", revision: "v1", stage: facts.StageReturn, state: facts.Starting},
+		"nor one that is being removed":           {member: "b0", revision: "v0", stage: facts.StageRemove, state: facts.Failed},
 		"nor one that is being retired":           {member: "b0", revision: "v0", stage: facts.StageRetire, state: facts.Failed},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -35,8 +35,10 @@ func (r *rollouts) mend(u *update) {
 }
 
 // leavesToCommand is true of a command's member while its data leaves it, or comes back on a revision that is known to work.
+// One that only awaits its turn may be what fails the check that the turn waits for.
 func (r *rollouts) leavesToCommand(u *update, m *member) bool {
-	return r.Operation.Takes(m.Name) || r.Operation.Step().Member == m.Name && m.Pod.Revision == u.status.StableRevision
+	op := r.Operation
+	return op.Step().Member == m.Name && op.Stage != facts.StageTurn && (op.Stage != facts.StageReturn || m.Pod.Revision == u.status.StableRevision)
 }
 
 // whyBroken returns "" for an outdated member that may be back in a moment.
