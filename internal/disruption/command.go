@@ -99,6 +99,8 @@ func (t *turn) whyNotItsTurn(m *member, g group) string {
 		return t.describeAwaited(others)
 	case op.Stage == facts.StageVerify:
 		return t.whyUnverified(m)
+	case op.Stage == facts.StageRetire && m.Pod != nil && m.Pod.Terminating():
+		return fmt.Sprintf("the pod of %s is stopping, and the next one would not be marked as retired", m.Name)
 	case op.Stage == facts.StageRetire:
 		// The database's own command may have failed the checks, and the member with them.
 	case t.exceedsLimit(m):

@@ -88,6 +88,13 @@ func TestWhatACommandWaitsFor(t *testing.T) {
 			s.request(facts.Replace, "a1", facts.StageTurn)
 			s.wantAnswer(0, "")
 		},
+		"a pod that will keep the mark of its retirement": func(s *scene) {
+			s.request(facts.Scale, "b1", facts.StageRetire)
+			s.edit("b1", func(m *facts.Member) { m.Pod.DeletionTimestamp = &metav1.Time{} })
+			s.wantAnswer(0, "the pod of b1 is stopping")
+			s.edit("b1", func(m *facts.Member) { m.Pod.DeletionTimestamp = nil })
+			s.wantAnswer(0, "")
+		},
 		"the hold annotation": func(s *scene) {
 			metav1.SetMetaDataAnnotation(&s.Owner.ObjectMeta, v1alpha1.AnnotationHold, "backup")
 			s.request(facts.Replace, "a0", facts.StageTurn)
@@ -152,7 +159,7 @@ func TestAFixReachesTheMembersThatACommandWaitsFor(t *testing.T) {
 	}{
 		"another member":                          {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, deleted: "b0"},
 		"but not under a pause":                   {member: "a0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, paused: true},
-		"its own, which awaits its turn":          {member: "b0", revision: "v0", stage: facts.StageTurn, state: facts.Starting, deleted: "b0"},
+		"nor its own, whose turn has come":        {member: "b0", revision: "v0", stage: facts.StageTurn, state: facts.Starting},
 		"its own, back on a bad revision":         {member: "b0", revision: "v0", stage: facts.StageReturn, state: facts.Starting, deleted: "b0"},
 		"but not one that streams on a sound one": {member: "b0", revision: "v1", stage: facts.StageReturn, state: facts.Starting},
 		"nor one that is being removed":           {member: "b0", revision: "v0", stage: facts.StageRemove, state: facts.Failed},
@@ -163,6 +170,33 @@ func TestAFixReachesTheMembersThatACommandWaitsFor(t *testing.T) {
 			s.Owner.Spec.Rollout.Paused = test.paused
 			s.request(facts.Move, test.member, test.stage)
 			s.on(test.revision, "b0", test.state)
+			s.after(0)
+			s.wantGone(time.Hour, "", test.deleted)
+		})
+	}
+}
+
+func TestACommandsMemberIsMendedIfItFailsTheCheckThatItsTurnWaitsFor(t *testing.T) {
+	for name, test := range map[string]struct {
+		other   facts.State
+		arrange func(*scene)
+		deleted string
+	}{
+		"another group has yet to recover": {facts.Gone, func(*scene) {}, "b0"},
+		"no other group has":               {facts.Up, func(*scene) {}, ""},
+		"it is forced":                     {facts.Gone, func(s *scene) { s.Operation.Force = true }, ""},
+		"it may be retiring":               {facts.Gone, func(s *scene) { s.Operation.Stage = facts.StageRetire }, ""},
+		"it may be joining":                {facts.Gone, func(s *scene) { s.edit("b0", func(m *facts.Member) { m.Served = false }) }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := rollingTo(t, "1")
+			s.request(facts.Scale, "b0", facts.StageTurn)
+			s.checks("unready")
+			s.set("a0", test.other)
+			s.after(0)
+			s.set("a0", facts.Up)
+			s.on("v0", "b0", facts.Starting)
+			test.arrange(s)
 			s.after(0)
 			s.wantGone(time.Hour, "", test.deleted)
 		})

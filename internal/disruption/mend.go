@@ -35,10 +35,17 @@ func (r *rollouts) mend(u *update) {
 }
 
 // leavesToCommand is true of a command's member while its data leaves it, or comes back on a revision that is known to work.
-// One that only awaits its turn may be what fails the check that the turn waits for.
 func (r *rollouts) leavesToCommand(u *update, m *member) bool {
-	op := r.Operation
-	return op.Step().Member == m.Name && op.Stage != facts.StageTurn && (op.Stage != facts.StageReturn || m.Pod.Revision == u.status.StableRevision)
+	switch op := r.Operation; {
+	case op.Step().Member != m.Name:
+		return false
+	case op.Stage == facts.StageReturn:
+		return m.Pod.Revision == u.status.StableRevision
+	case op.Stage == facts.StageTurn && m.Served && !op.Force:
+		// It may be what fails the check that its own turn waits for.
+		return !r.checks.fail() || r.whyNotItsTurn(m, group{name: op.Step().From}) == ""
+	}
+	return true
 }
 
 // whyBroken returns "" for an outdated member that may be back in a moment.
