@@ -119,7 +119,11 @@ func (e *env) raceEvictions() map[int]int {
 // the only refusal is 429.
 func (e *env) wantEvictable(want ...string) {
 	e.t.Helper()
-	var got []string
+	e.Must(same("the pods that may be evicted", e.evictable(), want))
+}
+
+func (e *env) evictable() (got []string) {
+	e.t.Helper()
 	for _, name := range e.Pods().Where(isUp).Where(isMember).Names() {
 		switch code := e.evict(name, metav1.DryRunAll); code {
 		case http.StatusCreated:
@@ -129,7 +133,7 @@ func (e *env) wantEvictable(want ...string) {
 			e.t.Fatalf("evicting %s gave %d", name, code)
 		}
 	}
-	e.Must(same("the pods that may be evicted", got, want))
+	return got
 }
 
 func isUp(pod *corev1.Pod) bool { return cluster.IsReady(pod) && pod.DeletionTimestamp == nil }

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -75,7 +76,15 @@ func TestANodeIsBegunOnlyIfItCanBeFinished(t *testing.T) {
 	e.cordon(true, n[:3]...)
 	only.mustEvict(on(n[0])[0])
 	only.waitState(6, 6, 5)
-	only.wantEvictable(on(n[0])[1])
+	// A pass that lies unused ends, and is given again.
+	only.Eventually(func() error {
+		evictable := only.evictable()
+		if len(evictable) == 0 {
+			return errors.New("no pod may be evicted")
+		}
+		only.Must(same("the pods that may be evicted", evictable, on(n[0])[1:]))
+		return nil
+	})
 
 	e.startDrains(n...)()
 	only.waitReplaced(before, before.Names()...)

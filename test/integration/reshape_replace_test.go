@@ -3,6 +3,7 @@ package integration
 import (
 	"slices"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -203,6 +204,8 @@ func TestAMemberOnANodeThatWasMadeAgainIsNoSeedUntilItIsReady(t *testing.T) {
 	e.waitDown("db-0", "db-1", "db-2")
 	e.Must(same("the pods that have been seeds", e.everSeeds(), []string{"db-0", "db-1", "db-2"}))
 
+	// Times are in whole seconds, and only a simulated pod is Ready in the second that its Node was made.
+	time.Sleep(time.Until(e.Node(node).CreationTimestamp.Add(time.Second)))
 	e.SetReady(true, "db-0")
 	e.waitAnnotated(v1alpha1.AnnotationReadyNode, string(e.Node(node).UID), "db-0")
 	e.WaitPod("db-0", func(pod *corev1.Pod) error { return same("it is a seed", cluster.IsSeed(pod), true) })
