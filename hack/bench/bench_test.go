@@ -50,7 +50,7 @@ func TestSmokeRun(t *testing.T) {
 		`\| passes left by a graceful stop \| at most 0 \| 0\.00 \| met`,
 		`\| seconds to withdraw \| at most 0\.5 \| \d`,
 		`\| CPU ms a pod against Bulkhead, a tenth of the set \| at most 2x \| \d`,
-		`\| recomputations \| 0 \| 0 \| met`,
+		`\| recomputations \| at most \d+ \| 0 \| met`,
 		`\| CPU ms a pod against Bulkhead, one set of as many \| at most 3x \| `,
 		`Bindings are refused( \| \d+\.\d s, \w+){4} \| [1-9]\d*, \w+ \| [1-9]`,
 		`small nodes( \| \d+\.\d s, \w+){4} \| \| [1-9]`,

@@ -132,10 +132,13 @@ func printFigures(out io.Writer, w workload, runs map[string]results, figures ..
 
 func printIdle(out io.Writer, w workload, o options, a activity, recomputations float64) {
 	printTitle(out, w)
-	fmt.Fprintf(out, "| In %s, with %d node heartbeats | Target | Measured | |\n|---|---|--:|---|\n", time.Duration(o.rounds)*o.idleFor, o.rounds*w.nodes)
+	length := time.Duration(o.rounds) * o.idleFor
+	// The scheduler plans each policy afresh at most once in three minutes.
+	replans := float64(w.entrants[0].backlog.sets * int(1+length/(3*time.Minute)))
+	fmt.Fprintf(out, "| In %s, with %d node heartbeats | Target | Measured | |\n|---|---|--:|---|\n", length, o.rounds*w.nodes)
 	fmt.Fprintf(out, "| writes, the Lease aside | 0 | %.0f | %s |\n", a.writes, verdict(a.writes == 0))
 	fmt.Fprintf(out, "| live reads | 0 | %.0f | %s |\n", a.reads, verdict(a.reads == 0))
-	fmt.Fprintf(out, "| recomputations | 0 | %.0f | %s |\n", recomputations, verdict(recomputations == 0))
+	fmt.Fprintf(out, "| recomputations | at most %.0f | %.0f | %s |\n", replans, recomputations, verdict(recomputations <= replans))
 	fmt.Fprintf(out, "| CPU ms | | %d | |\n", a.cpu.Milliseconds())
 }
 
