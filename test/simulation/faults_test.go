@@ -252,6 +252,11 @@ func (w *world) fixNeedsAHand() bool {
 		}
 		unexplained = unexplained || w.behind(ordinal) && !m.owesCheck || m.down && !m.excused
 	}
+	for _, m := range w.members[w.replicas:] {
+		if m.missed {
+			groups.Insert(m.group)
+		}
+	}
 	return w.checked && (unexplained || len(groups) > 1)
 }
 

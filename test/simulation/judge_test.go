@@ -67,6 +67,8 @@ type history struct {
 	// wasRetired is true if it has served and been scaled away, and has not been Ready since. If its
 	// old pod is still there when it is wanted again, or no record was made, it is taken to have served.
 	wasRetired bool
+	// missed is true if it was scaled away, and the check has not passed since.
+	missed bool
 	// upgradedTo is the template that its disk, with data from another, has been given. had is that of its latest pod.
 	upgradedTo, had *template
 	// parkedOn is the last template on which it has had no node for a minute.
@@ -122,7 +124,10 @@ func (w *world) noteDecision() {
 		w.members[i].known, w.members[i].unseen = true, false
 		if p := w.pods[i]; i >= w.replicas && w.set != nil && (p == nil || p.DeletionTimestamp != nil) {
 			m := w.members[i]
-			w.members[i] = history{group: m.group, wasRetired: m.served || m.wasRetired}
+			w.members[i] = history{
+				group: m.group, wasRetired: m.served || m.wasRetired,
+				missed: w.checked && (m.served || m.missed) && !facts.IsReady(w.check.Pod),
+			}
 		}
 	}
 	if w.target != w.template && w.set != nil && w.set.Status.ObservedGeneration == w.set.Generation {
