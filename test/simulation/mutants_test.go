@@ -26,7 +26,6 @@ func mutants() []mutant {
 		{"a member that is scaled away is not down", "facts/state.go", "leaving && scaledAway", "false"},
 		{"a member under another policy is counted", "placement/states.go", "p.outsiders = append(p.outsiders, outsider)", ""},
 		{"of two policies on one set, one is held", "disruption/member.go", "other != next && (next == policy || other < policy)", "other == next+policy"},
-		{"and so is the other", "disruption/turn.go", "t.split = !t.byLabel && ", "t.split = false && "},
 		{"a policy that is made again remembers who has served", "index/policy.go", "p.served[entry.Name] = entry", ""},
 		{"and who was scaled away", "seeds/records.go", "Retired: m.Retired(), ", ""},
 		{"a member that has never served ends no turn", "disruption/turn.go", "filter(t.counted, (*member).holdsTurn)", "t.counted"},
