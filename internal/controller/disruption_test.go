@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
@@ -19,10 +18,7 @@ func TestTheLogSaysOnceWhyAMemberMayNotGo(t *testing.T) {
 		node := testobjects.Node("n1")
 		node.Spec.Unschedulable = true
 		f.Index.Load(index.Objects{Nodes: []corev1.Node{*node}})
-		pod := f.Bound(f.Pod("x"), "n1", "a")
-		pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
-		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
-		f.add(pod)
+		f.addReadyMember("x")
 
 		// A member cools under its first budget.
 		var log strings.Builder

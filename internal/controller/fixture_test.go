@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/informers"
@@ -51,6 +52,14 @@ func newFixture(t *testing.T, spec string) *fixture {
 }
 
 func (f *fixture) add(object runtime.Object) { f.Add(f.Index, object) }
+
+// addReadyMember adds one of group a on n1, which a budget can name.
+func (f *fixture) addReadyMember(name string) {
+	pod := f.Bound(f.Pod(name), "n1", "a")
+	pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
+	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
+	f.add(pod)
+}
 
 // wantWrites runs a sync, which must fail if and only if a write is refused.
 func (f *fixture) wantWrites(sync func(context.Context, index.Key) (time.Duration, error), want ...string) {

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -26,10 +25,7 @@ import (
 // withUnsafePass has a member x that holds a pass, though its node is not draining.
 func withUnsafePass(t *testing.T) (*fixture, *policyv1.PodDisruptionBudget) {
 	f := newFixture(t, guarded)
-	pod := f.Bound(f.Pod("x"), "n1", "a")
-	pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
-	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}
-	f.add(pod)
+	f.addReadyMember("x")
 
 	const released = `{"x":0}`
 	pdb := &policyv1.PodDisruptionBudget{ObjectMeta: f.Meta(disruption.Name(f.key.Name))}
